@@ -1,0 +1,121 @@
+package workspace
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+var errReadOnly = errors.New("the file is read-only; ask the user before you change that")
+
+// CheckWrite returns the error with which the cage would refuse to write path, if any.
+func (w *Workspace) CheckWrite(path string) error {
+	_, err := w.locateForWrite(path)
+	return err
+}
+
+// Mkdir creates a folder and its parents. A folder that exists is no error.
+func (w *Workspace) Mkdir(path string) error {
+	p, err := w.locateForWrite(path)
+	if err != nil {
+		return err
+	}
+	return p.fail("mkdir", w.inParent(p, true, func(parent *os.Root, name string) error {
+		folder, err := openFolder(parent, name, true)
+		if err != nil {
+			return err
+		}
+		return folder.Close()
+	}))
+}
+
+// WriteFile creates a file and its parent folders, or replaces its content and
+// keeps its mode, owner and links. If it fails, the file is as it was.
+//
+// The new content appears all at once, except in a file that no other could
+// stand in for, such as one with hard links, which is rewritten in place.
+func (w *Workspace) WriteFile(path string, data []byte) error {
+	p, err := w.locateForWrite(path)
+	if err != nil {
+		return err
+	}
+	return p.fail("write", w.inParent(p, true, func(parent *os.Root, name string) error {
+		switch entry, err := parent.Lstat(name); {
+		case errors.Is(err, fs.ErrNotExist):
+			return replace(parent, name, data, nil)
+		case err != nil:
+			return err
+		case entry.IsDir():
+			return ErrFolder
+		case entry.Mode()&0o222 == 0:
+			return errReadOnly
+		}
+		// A rename would not ask whether the file itself may be written.
+		file, info, err := openEntry(parent, name, os.O_RDWR)
+		if err != nil {
+			return err
+		}
+		linked := hasHardLinks(file, info)
+		file.Close()
+		if !linked {
+			// The folder or the owner may not be ours, or the file be a mount point.
+			err := replace(parent, name, data, info)
+			if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EBUSY) {
+				return err
+			}
+		}
+		return overwrite(parent, name, data)
+	}))
+}
+
+// replace writes data beside name and renames it into place. Old describes the
+// file that it replaces, if there is one.
+func replace(parent *os.Root, name string, data []byte, old fs.FileInfo) error {
+	temporary, mode := ".mini-agentic-"+rand.Text()[:10], fs.FileMode(0o666)
+	if old != nil {
+		mode = 0o600
+	}
+	file, err := parent.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err == nil && old != nil {
+		err = errors.Join(keepOwner(file, old), file.Chmod(old.Mode()), file.Sync())
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = parent.Rename(temporary, name)
+	}
+	if err != nil {
+		_ = parent.Remove(temporary)
+	}
+	return err
+}
+
+// overwrite rewrites a file in place, and puts the old content back if that fails.
+func overwrite(parent *os.Root, name string, data []byte) error {
+	file, info, err := openEntry(parent, name, os.O_RDWR)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	old := make([]byte, min(info.Size(), int64(len(data))))
+	if _, err := io.ReadFull(file, old); err != nil {
+		return err
+	}
+	// Growing comes first, so that a full disk stops the write before it touches a byte.
+	if _, err := file.WriteAt(data[len(old):], int64(len(old))); err != nil {
+		return errors.Join(err, file.Truncate(info.Size()))
+	}
+	if _, err := file.WriteAt(data[:len(old)], 0); err != nil {
+		if _, again := file.WriteAt(old, 0); errors.Join(again, file.Truncate(info.Size())) != nil {
+			return fmt.Errorf("%w; the file may be partly written", cause(err))
+		}
+		return err
+	}
+	return errors.Join(file.Truncate(int64(len(data))), file.Sync())
+}
