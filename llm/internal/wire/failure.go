@@ -1,0 +1,242 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"miniagentic/internal/provider/address"
+	"miniagentic/llm"
+)
+
+const (
+	hintAgain   = "try again"
+	hintBaseURL = "check the provider and its host: an openai base URL includes /v1, an anthropic one does not"
+)
+
+// complaint is an error in any of the shapes that servers give it. It may be
+// wrapped in others, or stand alone.
+type complaint struct {
+	Type     string          `json:"type"`
+	Code     any             `json:"code"`
+	Message  string          `json:"message"`
+	Detail   string          `json:"detail"`
+	Error    json.RawMessage `json:"error"`
+	Response json.RawMessage `json:"response"`
+	// Details, from Anthropic, may tell a spending limit from a rate limit.
+	Details json.RawMessage `json:"details"`
+	// Metadata, from OpenRouter, holds the words of the server behind it.
+	Metadata struct {
+		Raw string `json:"raw"`
+	} `json:"metadata"`
+	MiniMax struct {
+		Code    int    `json:"status_code"`
+		Message string `json:"status_msg"`
+	} `json:"base_resp"`
+}
+
+// readComplaint returns the innermost error in data, and whether data says that it is one.
+func readComplaint(data []byte) (c complaint, isError bool) {
+	_ = json.Unmarshal(data, &c) // fields of other types stay empty
+	switch {
+	case c.MiniMax.Code != 0:
+		return complaint{Message: fmt.Sprintf("%s (%d)", c.MiniMax.Message, c.MiniMax.Code)}, true
+	case c.Type == "response.failed":
+		c, _ = readComplaint(c.Response)
+		return c, true
+	case bytes.HasPrefix(c.Error, []byte("{")):
+		c, _ = readComplaint(c.Error)
+		return c, true
+	case len(c.Error) > len(`""`) && c.Error[0] == '"':
+		var text string
+		_ = json.Unmarshal(c.Error, &text) // it was read as a string above
+		c.Message = strings.TrimSuffix(text+": "+c.Message, ": ")
+		return c, true
+	}
+	return c, c.Type == "error"
+}
+
+// holdsError spares most events a second decoding.
+func holdsError(data []byte) bool {
+	if !bytes.Contains(data, []byte(`"error"`)) && !bytes.Contains(data, []byte(`"base_resp"`)) {
+		return false
+	}
+	_, isError := readComplaint(data)
+	return isError
+}
+
+// status returns the HTTP status that the error amounts to.
+func (c complaint) status(sent int) int {
+	// MiniMax ends a message with its own code, and sends that under any status.
+	switch c.Message[max(0, strings.LastIndexByte(c.Message, '(')):] {
+	case "(1000)", "(1001)":
+		return http.StatusServiceUnavailable
+	case "(1002)":
+		return http.StatusTooManyRequests
+	case "(1004)", "(2049)":
+		return http.StatusUnauthorized
+	case "(1008)", "(2056)":
+		return http.StatusPaymentRequired
+	case "(1026)", "(1027)", "(1039)", "(1042)", "(2013)":
+		return http.StatusBadRequest
+	}
+	code, _ := c.Code.(float64)
+	labels := fmt.Sprint(c.Type, " ", c.Code)
+	switch {
+	case sent > http.StatusOK:
+		return sent
+	case code >= 400 && code < 600:
+		return int(code)
+	case hasAny(labels, "authentication", "permission", "api_key"):
+		return http.StatusUnauthorized
+	case hasAny(labels, "invalid", "not_found", "policy"):
+		return http.StatusBadRequest
+	}
+	return http.StatusInternalServerError
+}
+
+// failure explains a response that is no reply. Its status is 0 for an error event.
+func (s *Server) failure(status int, header http.Header, body []byte) *llm.Error {
+	c, isError := readComplaint(body)
+	from := fmt.Sprintf("%s answered %d", s.Host(), status)
+	if status <= http.StatusOK {
+		from = s.Host() + " reported an error"
+	}
+	said := strings.TrimSpace(cmp.Or(c.Message, c.Detail, string(body)) + " " + c.Metadata.Raw)
+	isPage := strings.HasPrefix(strings.TrimPrefix(said, "\ufeff"), "<")
+	switch {
+	case status >= 300 && status < 400:
+		return s.redirected(header.Get("Location"))
+	case isPage:
+		failure := &llm.Error{
+			Message:    fmt.Sprintf("%s answered %d with a web page%s, not a model's reply", s.Host(), status, s.title(said)),
+			Hint:       "check the host, and any proxy or sign-in page in between",
+			RetryAfter: retryAfter(header),
+		}
+		if mayPass(status) {
+			failure.Kind = llm.Transient
+		} else if status == http.StatusRequestEntityTooLarge {
+			failure.Kind = llm.Overflow
+		}
+		return failure
+	case status == http.StatusOK && !isError:
+		return &llm.Error{Message: s.Host() + " did not answer in this provider's protocol: " + s.quote(said), Hint: hintBaseURL}
+	}
+	failure := &llm.Error{Message: from + ": " + s.quote(cmp.Or(said, http.StatusText(status))), RetryAfter: retryAfter(header)}
+	words := strings.ToLower(fmt.Sprint(c.Type, " ", c.Code, " ", string(c.Details), " ", said))
+	failure.Kind, failure.Hint = s.classify(c.status(status), words)
+	switch advice := header.Get("X-Should-Retry"); {
+	case advice == "false" && failure.Kind == llm.Transient:
+		failure.Kind = llm.Rejected
+	case advice == "true" && failure.Kind == llm.Rejected:
+		failure.Kind = llm.Transient
+	}
+	return failure
+}
+
+// classify goes by the words before the status, which servers choose loosely.
+func (s *Server) classify(status int, words string) (kind llm.ErrorKind, hint string) {
+	switch {
+	case status == http.StatusPaymentRequired || hasAny(words, "insufficient_quota", "credit_balance", "credit balance",
+		"spend_limit", "usage_limit", "usage limits", "billing_error", "insufficient balance"):
+		return llm.Rejected, "the account's credit or quota is spent: add to it, or choose another model"
+	case status == http.StatusTooManyRequests:
+		return llm.Transient, "the rate limit was reached: wait a little and try again"
+	case status == http.StatusRequestEntityTooLarge || hasAny(words, "context_length_exceeded", "prompt is too long",
+		"exceeds the context", "maximum context length", "exceeds the available context size", "greater than the context length",
+		"context window exceeds limit", "exceed context limit", "maximum model length", "context size has been exceeded"):
+		return llm.Overflow, "the conversation is too long for this model: use /compact or /reset"
+	case status == http.StatusBadRequest && strings.Contains(words, "v1/responses"), hasAny(words, "only supported in v1/responses"):
+		return llm.Rejected, "this model needs --provider openai-responses"
+	case hasAny(words, "not support tool", "not support function", "support tool use", "requires --jinja",
+		"enable-auto-tool-choice", "tools is not supported", "tools are not supported", "tool calling is not supported"):
+		return llm.NoTools, "choose a model with tool support, or turn that on in the server"
+	case hasAny(words, "error parsing tool call", "failed to parse tool call", "failed to parse input at pos", "tool_use_failed"):
+		return llm.Malformed, "Your tool call could not be parsed. Send it again, with its arguments as one valid JSON object."
+	case hasAny(words, "image input", "not a multimodal model"):
+		return llm.Rejected, "choose a model that can see images"
+	case status == http.StatusUnauthorized && s.key == "":
+		return llm.Rejected, "this server needs an API key: set MINIAGENTIC_API_KEY"
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return llm.Rejected, "check that the API key is right, and is one for this host and model"
+	case hasAny(words, "model_not_found", "model not exist", "not a valid model", "unknown model", "invalid model"),
+		status == http.StatusNotFound && strings.Contains(words, "model"):
+		return llm.NoModel, "see the models with /model list"
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusNotImplemented:
+		return llm.Rejected, hintBaseURL
+	case mayPass(status):
+		return llm.Transient, "the server is busy or failing: try again"
+	}
+	return llm.Rejected, "check the model and its settings, or start afresh with /reset"
+}
+
+func mayPass(status int) bool {
+	return status >= 500 || status == http.StatusRequestTimeout || status == http.StatusConflict || status == http.StatusTooManyRequests
+}
+
+func (s *Server) redirected(location string) *llm.Error {
+	target := "another address"
+	if to, err := url.Parse(location); err == nil && to.Host != "" {
+		target = s.quote(to.Scheme + "://" + to.Host)
+	}
+	return &llm.Error{
+		Message: s.Host() + " redirects to " + target + ", where nothing was sent",
+		Hint:    "if you trust that address, give it as the host",
+	}
+}
+
+func (s *Server) title(page string) string {
+	_, rest, _ := strings.Cut(page, "<title>")
+	if title, _, found := strings.Cut(rest, "</title>"); found {
+		return " (" + s.quote(title) + ")"
+	}
+	return ""
+}
+
+func retryAfter(header http.Header) time.Duration {
+	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
+		return wait
+	}
+	if seconds, err := strconv.ParseFloat(header.Get("Retry-After"), 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, 1e9) * float64(time.Second))
+	}
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return time.Until(date)
+	}
+	return 0
+}
+
+// quote makes a server's words fit for a message: one short line, with no key.
+func (s *Server) quote(text string) string {
+	for _, key := range append(address.Keys(s.base), s.key) {
+		// A shorter one is a stand-in for no key, and would be found in every word.
+		if len(key) >= 4 {
+			text = strings.NewReplacer(key, "[key]", url.QueryEscape(key), "[key]", strings.ReplaceAll(key, "/", `\/`), "[key]").Replace(text)
+		}
+	}
+	const longest = 500
+	if len(text) > longest {
+		text = text[:longest] + "..."
+	}
+	words := strings.FieldsFunc(strings.ToValidUTF8(text, ""), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	return strings.Join(words, " ")
+}
+
+func hasAny(text string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+}
+
+// Mentions reports whether err is a server's refusal that uses one of these lower-case words.
+func Mentions(err error, words ...string) bool {
+	failure, ok := errors.AsType[*llm.Error](err)
+	return ok && failure.Kind == llm.Rejected && hasAny(strings.ToLower(failure.Message), words...)
+}
