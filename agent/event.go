@@ -1,0 +1,85 @@
+package agent
+
+import (
+	"encoding/json"
+	"time"
+
+	"miniagentic/llm"
+	"miniagentic/tool"
+)
+
+// Event is something that happened during a request: one of the types below.
+type Event interface{ event() }
+
+// Text is a fragment of a reply.
+type Text struct{ Text string }
+
+// Thinking is a fragment of the model's reasoning.
+type Thinking struct{ Text string }
+
+// Drafting says that the model is writing a call, of which Text is a fragment.
+type Drafting struct{ Text string }
+
+// ToolCall is a valid call, about to run.
+type ToolCall struct {
+	ID, Name string
+	Args     json.RawMessage
+}
+
+// ToolOutput is a fragment of what a running call prints.
+type ToolOutput struct{ ID, Text string }
+
+// ToolResult is the outcome of a call, valid or not.
+type ToolResult struct {
+	ID, Name string
+	tool.Result
+}
+
+// Retry says that the reply starts again: its fragments so far are void.
+type Retry struct {
+	Reason string
+	Wait   time.Duration
+}
+
+// Compaction says that the history was lightened. Sizes are in bytes.
+type Compaction struct {
+	Before, After int
+	Summarised    bool
+}
+
+// Notice is something that the user should know.
+type Notice struct{ Text string }
+
+// Result is the last event of every request.
+type Result struct {
+	// Text is the answer, or the summary if a guard stopped the request.
+	Text   string
+	Stop   Stop
+	Rounds int
+	Usage  llm.Usage
+	// Changed lists the files that the request changed.
+	Changed []string
+}
+
+// Stop is why a request ended.
+type Stop string
+
+// The ways for a request to end.
+const (
+	StopAnswer    Stop = "answer"
+	StopRounds    Stop = "rounds"
+	StopRepeats   Stop = "repeats"
+	StopCancelled Stop = "cancelled"
+	StopError     Stop = "error"
+)
+
+func (Text) event()       {}
+func (Thinking) event()   {}
+func (Drafting) event()   {}
+func (ToolCall) event()   {}
+func (ToolOutput) event() {}
+func (ToolResult) event() {}
+func (Retry) event()      {}
+func (Compaction) event() {}
+func (Notice) event()     {}
+func (Result) event()     {}

@@ -1,0 +1,124 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+
+	"miniagentic/llm"
+	"miniagentic/tool"
+)
+
+// request is the working state of one Run.
+type request struct {
+	*Loop
+	emit func(Event)
+
+	promptAt int // where the user's message is in the history, or -1
+	rounds   int
+	usage    llm.Usage
+	answer   string
+	state    state
+	repeats  repeats
+
+	malformed int // unusable replies in a row
+	tolerated int // a history size that compaction has failed to improve on
+
+	askedAgain, nudged, anyCallRan, declined, warnedOfLog bool
+}
+
+// stream turns work into a sequence of events that ends with its result.
+func (l *Loop) stream(ctx context.Context, work func(context.Context, *request) (Result, error)) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		listening := true
+		r := &request{Loop: l, promptAt: -1, emit: func(event Event) {
+			if listening = listening && yield(event, nil); !listening {
+				cancel()
+			}
+		}}
+
+		// A killed process may have left calls without results.
+		for _, call := range llm.Unanswered(l.Log.Messages()) {
+			r.add(resultMessage(call, failure(errInterrupted)))
+		}
+
+		result, err := work(ctx, r)
+		if err != nil {
+			result.Stop = StopError
+			if ctx.Err() != nil {
+				result.Stop, err = StopCancelled, ctx.Err()
+			}
+		}
+		result.Rounds, result.Usage, result.Changed = r.rounds, r.usage, r.state.changed
+		if listening {
+			yield(result, err)
+		}
+	}
+}
+
+func (r *request) begin(prompt llm.Message) {
+	// Invalid bytes would be sent one way now and another after a resume.
+	prompt.Parts = slices.Clone(prompt.Parts)
+	for i, part := range prompt.Parts {
+		prompt.Parts[i].Text = strings.ToValidUTF8(part.Text, "\uFFFD")
+		prompt.Parts[i].Reminder = strings.ToValidUTF8(part.Reminder, "\uFFFD")
+	}
+	r.promptAt = len(r.Log.Messages())
+	r.add(prompt)
+}
+
+// abandon withdraws a request that has had no effect, if the user took it back
+// or if keeping it would make every later request fail too.
+func (r *request) abandon(ctx context.Context, err error) {
+	takenBack := ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrSteered)
+	hopeless := llm.IsKind(err, llm.Overflow) || llm.IsKind(err, llm.Rejected) ||
+		llm.IsKind(err, llm.Unreachable) || llm.IsKind(err, llm.NoModel)
+	if !r.anyCallRan && (takenBack || hopeless) {
+		keep := r.promptAt
+		history := r.Log.Messages()
+		// A summary placed after the request also covers what came before it.
+		summaries := slices.DeleteFunc(slices.Clone(history[keep:]), func(m llm.Message) bool { return !isSummary(m) })
+		r.record(llm.Change{Keep: keep, Add: summaries})
+	}
+}
+
+func (r *request) add(message llm.Message) {
+	r.record(llm.Change{Keep: len(r.Log.Messages()), Add: []llm.Message{message}})
+}
+
+func (r *request) record(change llm.Change) {
+	if err := r.Log.Record(change); err != nil && once(&r.warnedOfLog) {
+		r.emit(Notice{err.Error()})
+	}
+}
+
+// canCheck reports whether the model has a way to run a check.
+func (r *request) canCheck() bool {
+	_, offered := r.Tools.Find(checkTool)
+	return offered && !r.declined
+}
+
+func withoutCalls(message llm.Message) llm.Message {
+	if len(message.Calls()) > 0 {
+		message.Parts = slices.DeleteFunc(slices.Clone(message.Parts), func(p llm.Part) bool { return p.Call != nil })
+		message.Verbatim = ""
+	}
+	return message
+}
+
+func failure(err error) tool.Result {
+	return tool.Result{Text: tool.ErrorText(err), Failed: true}
+}
+
+func resultMessage(call llm.Call, result tool.Result) llm.Message {
+	message := llm.ResultOf(call, result.Text)
+	message.Result.Failed, message.Result.Pinned, message.Result.Secrets = result.Failed, result.Pinned, result.Secrets
+	for _, image := range result.Images {
+		message.Parts = append(message.Parts, llm.Part{Image: &image})
+	}
+	return message
+}
