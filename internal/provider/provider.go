@@ -1,0 +1,83 @@
+// Package provider turns a provider's name, a host and the environment into a
+// client. It is the one place that decides which key may go to which host.
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"miniagentic/llm"
+)
+
+// The providers' names.
+const (
+	Ollama          = "ollama"
+	Anthropic       = "anthropic"
+	OpenAI          = "openai"
+	OpenAIResponses = "openai-responses"
+)
+
+// Names lists the providers, the default one first.
+var Names = []string{Ollama, Anthropic, OpenAI, OpenAIResponses}
+
+// Options choose a provider and a model. Every field may be left empty.
+type Options struct {
+	Name string
+	// Host is the base URL. It defaults to OLLAMA_HOST, ANTHROPIC_BASE_URL or
+	// OPENAI_BASE_URL, whichever is the provider's, and then to its usual one.
+	Host  string
+	Model string
+	// APIKey is a hosted provider's key, and never goes to Ollama. It defaults
+	// to MINIAGENTIC_API_KEY, and then to the variable of the host's vendor.
+	APIKey string
+	// OllamaKey is for an Ollama behind a proxy that asks for a key.
+	OllamaKey string
+	// Window is the context size in tokens; 0 leaves it to the server.
+	Window int
+	Think  llm.Think
+	// KeepLoaded keeps Ollama's model in memory between requests.
+	KeepLoaded bool
+	// Getenv defaults to os.Getenv.
+	Getenv func(string) string
+}
+
+func (o Options) env(name string) string {
+	if o.Getenv == nil {
+		o.Getenv = os.Getenv
+	}
+	return strings.TrimSpace(o.Getenv(name))
+}
+
+// Client is a model of any provider.
+type Client interface {
+	llm.Model
+	llm.Describer
+}
+
+// Open returns a client, and contacts nobody. Without a model's name, a hosted
+// provider's client can still list models, and uses the server's only one.
+func Open(opts Options) (Client, error) {
+	name := cmp.Or(strings.ToLower(strings.TrimSpace(opts.Name)), Ollama)
+	if !slices.Contains(Names, name) {
+		return nil, fmt.Errorf("unknown provider %q; choose one of %s", opts.Name, strings.Join(Names, ", "))
+	}
+	if _, err := findRoute(name, opts); name != Ollama && err != nil {
+		return nil, err
+	}
+	return nil, errors.ErrUnsupported
+}
+
+// Models returns the names of the models on the client's server.
+func Models(ctx context.Context, client Client) ([]string, error) {
+	if lister, ok := client.(interface {
+		Models(context.Context) ([]string, error)
+	}); ok {
+		return lister.Models(ctx)
+	}
+	return nil, errors.New("this provider has no list of models")
+}
