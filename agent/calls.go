@@ -63,7 +63,7 @@ func batchSize(jobs []job) int {
 
 // execute runs a batch, and relays its live output from this goroutine.
 func (r *request) execute(ctx context.Context, batch []job, limit int) {
-	output, done := make(chan ToolOutput), make(chan struct{})
+	live, done := make(chan Event), make(chan struct{})
 	var running sync.WaitGroup
 	for i := range batch {
 		j := &batch[i]
@@ -71,7 +71,8 @@ func (r *request) execute(ctx context.Context, batch []job, limit int) {
 			continue
 		}
 		j.ran = true
-		scope := tool.Scope{CallID: j.call.ID, Limit: limit, Vision: r.Info.Vision, Output: relay{j.call.ID, output, done}}
+		to := relay{j.call.ID, live, done}
+		scope := tool.Scope{CallID: j.call.ID, Limit: limit, Vision: r.Info.Vision, Output: to, Notify: to.notify}
 		running.Go(func() {
 			j.result, j.err = j.tool.Call(tool.WithScope(ctx, scope), json.RawMessage(j.call.Args))
 			if j.err != nil && ctx.Err() != nil && !errors.Is(j.err, tool.ErrDeclined) {
@@ -85,7 +86,7 @@ func (r *request) execute(ctx context.Context, batch []job, limit int) {
 	}()
 	for {
 		select {
-		case event := <-output:
+		case event := <-live:
 			r.emit(event)
 		case <-done:
 			return
@@ -142,17 +143,23 @@ func (r *request) report(j *job, limit int, last bool) {
 	r.emit(ToolResult{j.call.ID, j.call.Name, result})
 }
 
-// relay is a call's live output. Whatever is written after the call is dropped.
+// relay carries a running call's events. Whatever is sent after the call is dropped.
 type relay struct {
-	id     string
-	output chan<- ToolOutput
-	done   <-chan struct{}
+	id   string
+	live chan<- Event
+	done <-chan struct{}
 }
 
-func (w relay) Write(p []byte) (int, error) {
-	select {
-	case w.output <- ToolOutput{w.id, string(p)}:
-	case <-w.done:
-	}
+func (to relay) Write(p []byte) (int, error) {
+	to.send(ToolOutput{to.id, string(p)})
 	return len(p), nil
+}
+
+func (to relay) notify(text string) { to.send(Notice{text}) }
+
+func (to relay) send(event Event) {
+	select {
+	case to.live <- event:
+	case <-to.done:
+	}
 }

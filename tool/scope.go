@@ -19,6 +19,8 @@ type Scope struct {
 	Vision bool
 	// Output shows text to people while the call runs. It is safe for concurrent use.
 	Output io.Writer
+	// Notify tells the user something before the call goes on.
+	Notify func(text string)
 }
 
 type scopeKey struct{}
@@ -36,6 +38,9 @@ func ScopeOf(ctx context.Context) Scope {
 	}
 	if scope.Output == nil {
 		scope.Output = io.Discard
+	}
+	if scope.Notify == nil {
+		scope.Notify = func(string) {}
 	}
 	return scope
 }
