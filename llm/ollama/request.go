@@ -1,0 +1,136 @@
+package ollama
+
+import (
+	"encoding/json"
+	"strings"
+
+	"miniagentic/llm"
+)
+
+// toolTemperature replaces Ollama's 0.8, at which small models garble paths and quoted code.
+const toolTemperature = 0.2
+
+type request struct {
+	Model     string          `json:"model"`
+	Messages  []message       `json:"messages,omitempty"`
+	Tools     []tool          `json:"tools,omitempty"`
+	Format    json.RawMessage `json:"format,omitempty"`
+	Think     any             `json:"think,omitempty"`
+	KeepAlive string          `json:"keep_alive,omitempty"`
+	// Both are true when omitted, and then a full context silently loses messages.
+	Truncate bool `json:"truncate"`
+	Shift    bool `json:"shift"`
+	Options  struct {
+		Window      int     `json:"num_ctx,omitempty"`
+		MaxTokens   int     `json:"num_predict,omitempty"`
+		Temperature float64 `json:"temperature,omitempty"`
+	} `json:"options"`
+}
+
+type message struct {
+	Role     llm.Role   `json:"role"`
+	Content  string     `json:"content"`
+	Thinking string     `json:"thinking,omitempty"`
+	Images   [][]byte   `json:"images,omitempty"`
+	Calls    []toolCall `json:"tool_calls,omitempty"`
+	ToolName string     `json:"tool_name,omitempty"`
+	CallID   string     `json:"tool_call_id,omitempty"`
+}
+
+type toolCall struct {
+	ID       string `json:"id"`
+	Function struct {
+		Index int    `json:"index"`
+		Name  string `json:"name"`
+		// Args stays raw: a change in the order of its keys would miss the prompt cache.
+		Args json.RawMessage `json:"arguments"`
+	} `json:"function"`
+}
+
+type tool struct {
+	Type     string   `json:"type"`
+	Function function `json:"function"`
+}
+
+type function struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+// settings returns what all of a session's requests share, lest Ollama reload the model.
+func (c *Client) settings(model card) request {
+	out := request{Model: model.Name}
+	if model.Hosted {
+		return out
+	}
+	out.Options.Window = model.Window
+	if !model.ownTemperature {
+		out.Options.Temperature = toolTemperature
+	}
+	if c.opts.KeepLoaded {
+		out.KeepAlive = sessionExpiry
+	}
+	return out
+}
+
+func (c *Client) encode(model card, req llm.Request) request {
+	out := c.settings(model)
+	out.Format, out.Options.MaxTokens = req.Schema, req.MaxTokens
+	if model.Thinking {
+		out.Think = c.think(req)
+	}
+	for _, spec := range req.Tools {
+		schema, ok := c.schemas.Load(string(spec.Schema))
+		if !ok {
+			schema = plainSchema(spec.Schema)
+			c.schemas.Store(string(spec.Schema), schema)
+		}
+		out.Tools = append(out.Tools, tool{"function", function{spec.Name, spec.Description, schema.(json.RawMessage)}})
+	}
+	out.Messages = make([]message, 0, len(req.Messages)+1)
+	if req.System != "" {
+		out.Messages = append(out.Messages, message{Role: "system", Content: req.System})
+	}
+	for _, m := range req.Messages {
+		out.Messages = append(out.Messages, encodeMessage(model, m))
+	}
+	return out
+}
+
+func (c *Client) think(req llm.Request) any {
+	switch level := c.opts.Think; {
+	// Ollama holds a thinking model to a schema only once it has thought.
+	case level == llm.ThinkOff, req.SkipThinking && req.Schema == nil:
+		return false
+	case level == llm.ThinkOn:
+		return true
+	case level == "":
+		return nil
+	default:
+		return level
+	}
+}
+
+func encodeMessage(model card, m llm.Message) message {
+	out := message{Role: m.Role, Content: m.Content(), Thinking: m.Thinking()}
+	if m.Result != nil {
+		out.ToolName, out.CallID = m.Result.Name, m.Result.CallID
+	}
+	for _, image := range m.Images() {
+		if model.Vision {
+			out.Images = append(out.Images, image.Data)
+		} else {
+			out.Content += "\n[An image is left out: this model cannot see.]"
+		}
+	}
+	for i, call := range m.Calls() {
+		wire := toolCall{ID: call.ID}
+		wire.Function.Index, wire.Function.Name, wire.Function.Args = i, call.Name, json.RawMessage(call.Args)
+		if !strings.HasPrefix(strings.TrimSpace(call.Args), "{") || !json.Valid(wire.Function.Args) {
+			wire.Function.Args = json.RawMessage("{}") // anything but an object would fail every later request
+		}
+		out.Calls = append(out.Calls, wire)
+	}
+	return out
+}
