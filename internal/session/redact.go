@@ -1,0 +1,66 @@
+package session
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"miniagentic/llm"
+)
+
+// minSecret is the length below which a key is a stand-in such as "ollama" or
+// "EMPTY", whose redaction would only mangle ordinary words.
+const minSecret = 8
+
+// redactor lists the strings to hide, longest first, since one may hold another.
+type redactor []string
+
+func newRedactor(secrets []string) redactor {
+	var r redactor
+	for _, secret := range secrets {
+		if len(secret) >= minSecret {
+			quoted := strconv.Quote(secret) // as it stands in a call's arguments
+			r = append(r, quoted[1:len(quoted)-1], secret)
+		}
+	}
+	slices.SortStableFunc(r, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return slices.Compact(r)
+}
+
+func (r redactor) text(text string) string {
+	for _, secret := range r {
+		text = strings.ReplaceAll(text, secret, "[redacted]")
+	}
+	return text
+}
+
+// messages returns redacted copies.
+func (r redactor) messages(messages []llm.Message) []llm.Message {
+	messages = slices.Clone(messages)
+	for i, message := range messages {
+		message.Verbatim = r.text(message.Verbatim)
+		message.Parts = slices.Clone(message.Parts)
+		for j, part := range message.Parts {
+			message.Parts[j] = r.part(part)
+		}
+		messages[i] = message
+	}
+	return messages
+}
+
+func (r redactor) part(part llm.Part) llm.Part {
+	part.Text, part.Reminder = r.text(part.Text), r.text(part.Reminder)
+	if part.Call != nil {
+		call := *part.Call
+		call.Args, call.Invalid = r.text(call.Args), r.text(call.Invalid)
+		part.Call = &call
+	}
+	if thought := part.Reasoning; thought != nil {
+		// Providers refuse a signature over text that has changed, so it goes too.
+		if text := r.text(thought.Text); text != thought.Text || r.text(thought.Opaque) != thought.Opaque {
+			part.Reasoning = &llm.Reasoning{Text: text}
+		}
+	}
+	return part
+}
