@@ -1,0 +1,176 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"runtime"
+	"sync/atomic"
+)
+
+// Query says what to look for, and where.
+type Query struct {
+	Pattern *Pattern
+	// Include, if set, chooses the files by their paths.
+	Include func(path string) bool
+	// Secret, if set, tells a secret file by its path or its first bytes.
+	Secret func(path string, head []byte) bool
+	// Withhold makes each secret file yield ErrWithheld, whatever it holds.
+	Withhold bool
+	// Stats, if set, is added to as the search goes.
+	Stats *Stats
+}
+
+// Stats counts what a search has read.
+type Stats struct{ Files, Bytes atomic.Int64 }
+
+// Match is a line that matches, or with Err a path that was not searched.
+type Match struct {
+	Path string
+	Line int
+	// Text is valid UTF-8. A long line is clipped around the match.
+	Text   string
+	Secret bool
+	Err    error
+}
+
+// Reasons for which a file is not searched.
+var (
+	ErrNotText  = errors.New("not a text file")
+	ErrWithheld = errors.New("secret")
+)
+
+// batch is a run of files for one worker. Batches are handed out and drained
+// in the order of the walk, and a worker waits while its batch is full.
+type batch struct {
+	entries []Entry
+	matches chan Match
+}
+
+const (
+	batchSize = 32
+	// maxAhead is how many batches may be done while an earlier one is not.
+	maxAhead   = 128
+	maxWorkers = 12
+)
+
+// Grep yields the matching lines in the order of Walk. It passes over links and
+// binary files in silence, unless the start is one. The query's functions are
+// called from other goroutines.
+func (t *Tree) Grep(ctx context.Context, query Query) iter.Seq[Match] {
+	return func(yield func(Match) bool) {
+		// Nobody waits for the goroutines: one may be deep in a slow
+		// expression, and all that it can do afterwards is stop.
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		work, ordered := make(chan batch, maxAhead), make(chan batch, maxAhead)
+		go t.deal(ctx, query, work, ordered)
+		for range min(runtime.GOMAXPROCS(0), maxWorkers) {
+			go t.work(ctx, query, work)
+		}
+		for batch := range receive(ctx, ordered) {
+			for match := range receive(ctx, batch.matches) {
+				if !yield(match) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// deal walks the tree and sends each batch to both channels.
+func (t *Tree) deal(ctx context.Context, query Query, work, ordered chan<- batch) {
+	defer close(work)
+	defer close(ordered)
+	var entries []Entry
+	flush := func() {
+		batch := batch{entries, make(chan Match, batchSize)}
+		send(ctx, work, batch)
+		send(ctx, ordered, batch)
+		entries = make([]Entry, 0, batchSize)
+	}
+	for entry := range t.Walk(ctx) {
+		switch {
+		case entry.Err != nil:
+		case entry.Path == t.start.Path && !entry.Type.IsDir():
+			if !entry.Type.IsRegular() {
+				entry.Err = ErrNotText
+			}
+		case !entry.Type.IsRegular(), query.Include != nil && !query.Include(entry.Path):
+			continue
+		}
+		if entries = append(entries, entry); len(entries) == batchSize {
+			flush()
+		}
+	}
+	flush()
+}
+
+func (t *Tree) work(ctx context.Context, query Query, work <-chan batch) {
+	s := scanner{pattern: query.Pattern, next: make([]int, len(query.Pattern.needles))}
+	for batch := range receive(ctx, work) {
+		if s.buffer == nil {
+			s.buffer = make([]byte, windowSize)
+		}
+		for _, entry := range batch.entries {
+			if ctx.Err() != nil {
+				return
+			}
+			err := entry.Err
+			if err == nil {
+				err = t.grepFile(ctx, query, &s, entry.Path, batch.matches)
+			}
+			if err != nil && (entry.Path == t.start.Path || !errors.Is(err, ErrNotText)) {
+				send(ctx, batch.matches, Match{Path: entry.Path, Err: err})
+			}
+		}
+		close(batch.matches)
+	}
+}
+
+func (t *Tree) grepFile(ctx context.Context, query Query, s *scanner, path string, matches chan<- Match) error {
+	file, err := t.cage.openFile(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	head, err := s.begin(file)
+	if err != nil {
+		return err
+	}
+	secret := query.Secret != nil && query.Secret(path, head)
+	if secret && query.Withhold {
+		return ErrWithheld
+	}
+	size, err := s.scan(ctx, head, func(line int, text string) {
+		send(ctx, matches, Match{Path: path, Line: line, Text: text, Secret: secret})
+	})
+	if query.Stats != nil {
+		query.Stats.Files.Add(1)
+		query.Stats.Bytes.Add(int64(size))
+	}
+	return err
+}
+
+func send[T any](ctx context.Context, to chan<- T, value T) {
+	select {
+	case to <- value:
+	case <-ctx.Done():
+	}
+}
+
+// receive yields from a channel until it is closed or ctx ends.
+func receive[T any](ctx context.Context, from <-chan T) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for {
+			select {
+			case value, ok := <-from:
+				if !ok || ctx.Err() != nil || !yield(value) {
+					return
+				}
+			case <-ctx.Done():
+				return
+			}
+		}
+	}
+}

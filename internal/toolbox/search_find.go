@@ -1,0 +1,90 @@
+package toolbox
+
+import (
+	"context"
+	"path"
+	"strings"
+
+	"miniagentic/internal/search"
+	"miniagentic/tool"
+)
+
+type findArgs struct {
+	Pattern string `json:"pattern"`
+	Path    string `json:"path,omitempty"`
+}
+
+// Find returns the tool that finds files by name.
+func (f *Files) Find() tool.Tool {
+	return tool.New("find", "Find files by name or glob, e.g. *.py", tool.Reads, f.find)
+}
+
+func (f *Files) find(ctx context.Context, args findArgs) (tool.Result, error) {
+	area, err := f.openArea(args.Path)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	defer area.Close()
+	return f.findIn(ctx, area, args.Pattern)
+}
+
+func (f *Files) findIn(ctx context.Context, area *searchArea, pattern string) (tool.Result, error) {
+	pattern = f.tidyGlob(pattern)
+	if pattern == "" || pattern == "." {
+		pattern = "*"
+	}
+	var (
+		matches = area.Glob(pattern)
+		name    = path.Base(pattern)
+		// A wildcard asks for files; a plain name may as well be a folder's.
+		onlyFolders = strings.HasSuffix(pattern, "/")
+		alsoFolders = onlyFolders || !strings.ContainsAny(name, search.Wildcards)
+		stem        = strings.ToLower(strings.Trim(name, "*"))
+
+		found      = resultLines{limit: tool.ScopeOf(ctx).Limit}
+		similar    []string
+		unreadable passedOver
+	)
+	for entry := range area.Walk(ctx) {
+		isDir := entry.Type.IsDir()
+		if entry.Err != nil {
+			unreadable.add(area.label(entry))
+		}
+		switch {
+		case isDir && entry.Path == area.Start().Path, !area.includes(entry.Path):
+		case (isDir && alsoFolders || !isDir && !onlyFolders) && matches(entry.Path):
+			found.add(area.label(entry))
+		case found.empty() && len(similar) < maxSimilar && stem != "" && strings.Contains(strings.ToLower(entry.Name()), stem):
+			similar = append(similar, area.label(entry))
+		}
+		if found.full {
+			found.note("[cut: more files match; narrow the pattern or give a path]")
+			break
+		}
+	}
+	if found.empty() {
+		f.findInstead(area, &found, pattern, similar)
+	}
+	unreadable.report(&found, "could not be read")
+	return tool.Result{Text: found.String()}, ctx.Err()
+}
+
+const maxSimilar = 20
+
+// findInstead says what comes closest when no path matches.
+func (f *Files) findInstead(area *searchArea, found *resultLines, pattern string, similar []string) {
+	// A file that is asked for by its path is found even if it is ignored.
+	exact := path.Join(area.name, strings.TrimPrefix(pattern, "**/"))
+	if info, err := f.ws.Stat(exact); err == nil && exact != area.name {
+		found.add(entryLabel(exact, info.Mode()))
+		return
+	}
+	if len(similar) == 0 {
+		found.note("No file matches. Try a part of the name, or grep to search inside files. " + ignoredHint)
+		return
+	}
+	found.add("No file matches. Similar names:")
+	for _, label := range similar {
+		found.add(label)
+	}
+}
