@@ -1,0 +1,89 @@
+package textcall
+
+import (
+	"slices"
+	"strings"
+)
+
+// markdown follows prose a byte at a time, to tell what in it is quoted.
+type markdown struct {
+	start   int    // offset of the current line
+	indent  int    // width of its leading white space
+	started bool   // it has more than white space
+	quote   bool   // it is a block quote or indented code
+	speech  bool   // inside double quotes
+	ticks   int    // length of the run of backticks just passed
+	span    int    // length of the run that opened the current code span
+	fence   string // what opened the current code block
+}
+
+// quoted reports whether the next byte, unless it is a backtick, is quoted.
+func (m *markdown) quoted() bool {
+	return m.fence != "" || m.quote || m.indent >= 4 || m.speech || m.spanAfterTicks() > 0
+}
+
+func (m *markdown) spanAfterTicks() int {
+	switch m.span {
+	case 0:
+		return m.ticks
+	case m.ticks:
+		return 0
+	}
+	return m.span
+}
+
+// pass moves over text[i].
+func (m *markdown) pass(text string, i int) {
+	c := text[i]
+	if c == '`' {
+		m.ticks++
+	} else {
+		m.span, m.ticks = m.spanAfterTicks(), 0
+	}
+	switch {
+	case c == '\n':
+		*m = markdown{start: i + 1, fence: m.fenceAfter(strings.TrimSpace(text[m.start:i]))}
+	case !m.started && c == ' ':
+		m.indent++
+	case !m.started && c == '\t':
+		m.indent += 4
+	default:
+		m.quote = m.quote || !m.started && c == '>'
+		m.speech = m.speech != (c == '"' && m.span == 0 && (i == 0 || text[i-1] != '\\'))
+		m.started = true
+	}
+}
+
+func (m *markdown) fenceAfter(line string) string {
+	info := strings.TrimLeft(line, "`~")
+	marks := line[:len(line)-len(info)]
+	switch {
+	case m.fence == "" && len(marks) >= 3 && !strings.Contains(info, "`"):
+		return marks
+	case info == "" && strings.HasPrefix(marks, m.fence):
+		return ""
+	}
+	return m.fence
+}
+
+// exampleCues mark a lead-in as showing a call rather than making one. They are
+// few and narrow, since "it looks like a bug:" leads in to a real call.
+var exampleCues = []string{
+	"for example", "for instance", "e.g.", "example:", "is an example", "'s an example",
+	"look like:", "looks like:", "look like this:", "looks like this:", "would be:",
+	"you could ", "you would ", "contains:", "says:",
+	"par exemple", "exemple :", "例如", "示例：",
+}
+
+// introducesExample reports whether prose ends by announcing an example.
+func introducesExample(prose string) bool {
+	prose = strings.ToLower(strings.TrimSpace(prose[max(0, len(prose)-200):]))
+	if !strings.HasSuffix(prose, ":") && !strings.HasSuffix(prose, "：") {
+		return false
+	}
+	sentence := prose[strings.LastIndexAny(prose, "\n。")+1:]
+	if stop := strings.LastIndex(sentence, ". "); stop >= 0 && !strings.HasSuffix(sentence[:stop], "e.g") {
+		sentence = sentence[stop:]
+	}
+	return slices.ContainsFunc(exampleCues, func(cue string) bool { return strings.Contains(sentence, cue) })
+}
