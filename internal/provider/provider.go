@@ -10,8 +10,13 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
+	"miniagentic/internal/provider/address"
 	"miniagentic/llm"
+	"miniagentic/llm/anthropic"
+	"miniagentic/llm/ollama"
+	"miniagentic/llm/openai"
 )
 
 // The providers' names.
@@ -42,6 +47,8 @@ type Options struct {
 	Think  llm.Think
 	// KeepLoaded keeps Ollama's model in memory between requests.
 	KeepLoaded bool
+	// Stall is how long a hosted provider may stay silent; 0 leaves it to the client.
+	Stall time.Duration
 	// Getenv defaults to os.Getenv.
 	Getenv func(string) string
 }
@@ -66,18 +73,69 @@ func Open(opts Options) (Client, error) {
 	if !slices.Contains(Names, name) {
 		return nil, fmt.Errorf("unknown provider %q; choose one of %s", opts.Name, strings.Join(Names, ", "))
 	}
-	if _, err := findRoute(name, opts); name != Ollama && err != nil {
+	if name == Ollama {
+		return openOllama(opts)
+	}
+	to, err := findRoute(name, opts)
+	if err != nil {
 		return nil, err
 	}
-	return nil, errors.ErrUnsupported
+	if name == Anthropic {
+		return orNil(anthropic.New(anthropic.Options{
+			BaseURL: to.base, Model: opts.Model, APIKey: to.key, Bearer: to.miniMax,
+			Window: opts.Window, Think: opts.Think, Stall: opts.Stall,
+		}))
+	}
+	return orNil(openai.New(openai.Options{
+		BaseURL: to.base, Model: opts.Model, APIKey: to.key, Responses: name == OpenAIResponses,
+		Window: opts.Window, Think: opts.Think, Stall: opts.Stall,
+	}))
+}
+
+func openOllama(opts Options) (Client, error) {
+	host := cmp.Or(opts.Host, opts.env("OLLAMA_HOST"))
+	client, err := ollama.New(ollama.Options{
+		Host: host, Model: opts.Model, APIKey: opts.OllamaKey, Window: opts.Window, Think: opts.Think, KeepLoaded: opts.KeepLoaded,
+	})
+	if base, err := ollama.ParseHost(host); err == nil && !address.IsPrivate(base.Hostname()) {
+		return publicOllama{client}, nil
+	}
+	return orNil(client, err)
+}
+
+// publicOllama is an Ollama that is reached over the internet.
+type publicOllama struct{ *ollama.Client }
+
+func (o publicOllama) Describe(ctx context.Context) (llm.Info, error) {
+	info, err := o.Client.Describe(ctx)
+	info.Hosted = true
+	return info, err
+}
+
+// orNil keeps a nil pointer from becoming a Client that is not nil.
+func orNil(client Client, err error) (Client, error) {
+	if err != nil {
+		return nil, err
+	}
+	return client, nil
 }
 
 // Models returns the names of the models on the client's server.
 func Models(ctx context.Context, client Client) ([]string, error) {
-	if lister, ok := client.(interface {
+	switch client := client.(type) {
+	case interface {
 		Models(context.Context) ([]string, error)
-	}); ok {
-		return lister.Models(ctx)
+	}:
+		return client.Models(ctx)
+	case interface {
+		Models(context.Context) ([]ollama.ModelInfo, error)
+	}:
+		models, err := client.Models(ctx)
+		var names []string
+		for _, model := range models {
+			names = append(names, model.Name)
+		}
+		return names, err
 	}
 	return nil, errors.New("this provider has no list of models")
 }

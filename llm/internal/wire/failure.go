@@ -23,6 +23,12 @@ const (
 	hintBaseURL = "check the provider and its host: an openai base URL includes /v1, an anthropic one does not"
 )
 
+// ChatCompletions is a whole protocol as a feature: some models refuse it, or its tools.
+var ChatCompletions = &Feature{
+	Words:  []string{"use /v1/responses", "only supported in v1/responses"},
+	Notice: "This model needs the Responses API, so that is used; --provider openai-responses goes there at once.",
+}
+
 // complaint is an error in any of the shapes that servers give it. It may be
 // wrapped in others, or stand alone.
 type complaint struct {
@@ -155,15 +161,15 @@ func (s *Server) classify(status int, words string) (kind llm.ErrorKind, hint st
 		"exceeds the context", "maximum context length", "exceeds the available context size", "greater than the context length",
 		"context window exceeds limit", "exceed context limit", "maximum model length", "context size has been exceeded"):
 		return llm.Overflow, "the conversation is too long for this model: use /compact or /reset"
-	case status == http.StatusBadRequest && strings.Contains(words, "v1/responses"), hasAny(words, "only supported in v1/responses"):
+	case status < 500 && hasAny(words, ChatCompletions.Words...):
 		return llm.Rejected, "this model needs --provider openai-responses"
 	case hasAny(words, "not support tool", "not support function", "support tool use", "requires --jinja",
 		"enable-auto-tool-choice", "tools is not supported", "tools are not supported", "tool calling is not supported"):
 		return llm.NoTools, "choose a model with tool support, or turn that on in the server"
 	case hasAny(words, "error parsing tool call", "failed to parse tool call", "failed to parse input at pos", "tool_use_failed"):
 		return llm.Malformed, "Your tool call could not be parsed. Send it again, with its arguments as one valid JSON object."
-	case hasAny(words, "image input", "not a multimodal model"):
-		return llm.Rejected, "choose a model that can see images"
+	case hasAny(words, "image input", "not a multimodal model", "must alternate"): // llama.cpp gives these status 500
+		return llm.Rejected, "choose another model, or start afresh with /reset"
 	case status == http.StatusUnauthorized && s.key == "":
 		return llm.Rejected, "this server needs an API key: set MINIAGENTIC_API_KEY"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:

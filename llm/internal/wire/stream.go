@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -21,25 +22,27 @@ type Decoder interface {
 	Reply() (reply llm.Reply, complete bool)
 }
 
-// Stream posts body to path and reads the reply from server-sent events.
-func (s *Server) Stream(ctx context.Context, path string, body []byte, decoder Decoder) (llm.Reply, error) {
-	err := s.Do(ctx, path, body, func(response *http.Response) error {
-		if err := s.readEvents(response, decoder); err != nil {
-			return err
+// Declined is the error for a reply that the provider's own filter stopped.
+func (s *Server) Declined() error {
+	return &llm.Error{Message: s.Host() + " declined to give this reply", Hint: "reword the request, or choose another model"}
+}
+
+// stream also reports whether the server began to reply.
+func (s *Server) stream(ctx context.Context, exchange Exchange) (reply llm.Reply, started bool, err error) {
+	err = s.Do(ctx, exchange.Path, exchange.Body, func(response *http.Response) error {
+		err := s.readEvents(response, exchange.Decoder)
+		var complete bool
+		reply, complete = exchange.Decoder.Reply()
+		if _, reported := errors.AsType[*llm.Error](err); reported || !complete {
+			return cmp.Or(err, io.ErrUnexpectedEOF)
 		}
-		if _, complete := decoder.Reply(); !complete {
-			return io.ErrUnexpectedEOF
-		}
-		return nil
+		// A connection that breaks after the reply has lost, at most, its usage.
+		return ctx.Err()
 	})
-	reply, _ := decoder.Reply()
 	if failure, ok := errors.AsType[*llm.Error](err); ok {
 		failure.Usage = reply.Usage
 	}
-	if err != nil {
-		return llm.Reply{}, err
-	}
-	return reply, nil
+	return reply, len(reply.Message.Parts) > 0, err
 }
 
 func (s *Server) readEvents(response *http.Response, decoder Decoder) error {
@@ -69,4 +72,11 @@ func (s *Server) readEvents(response *http.Response, decoder Decoder) error {
 		}
 	}
 	return nil
+}
+
+// Emit passes on a fragment, unless it is empty.
+func Emit(emit func(llm.Delta), kind llm.DeltaKind, text string) {
+	if text != "" {
+		emit(llm.Delta{Kind: kind, Text: text})
+	}
 }

@@ -1,0 +1,120 @@
+package openai
+
+import (
+	"encoding/json"
+	"strings"
+
+	"miniagentic/llm"
+	"miniagentic/llm/internal/wire"
+)
+
+var (
+	sealedReasoning = &wire.Feature{Words: []string{"encrypted", "include"}}
+	summaries       = &wire.Feature{Words: []string{"summar", "'reasoning'"}}
+)
+
+const (
+	// itemFormat marks a Reasoning whose Opaque is a reasoning item as it was received.
+	itemFormat = "openai-responses"
+	// phaseFormat marks a Reasoning whose Opaque says whether the text after it
+	// is commentary or the answer. Models that do not get it back stop early.
+	phaseFormat = "openai-phase"
+)
+
+func (c *Client) responsesRequest(draft *wire.Draft) ([]byte, error) {
+	var tools []wire.Object
+	for _, tool := range draft.Request.Tools {
+		// Strict is the default here, and makes every parameter required.
+		tools = append(tools, wire.Object{"type": "function", "name": tool.Name, "description": tool.Description, "parameters": wire.Schema(tool), "strict": false})
+	}
+	fields := commonFields(draft, tools)
+	fields["store"] = false
+	if draft.System != "" {
+		fields["instructions"] = draft.System
+	}
+	if draft.MaxTokens > 0 {
+		const least = 16
+		fields["max_output_tokens"] = max(draft.MaxTokens, least)
+	}
+	if draft.Schema != nil && draft.Try(replySchema) {
+		fields["text"] = wire.Object{"format": wire.Object{"type": "json_schema", "name": "reply", "schema": draft.Schema, "strict": false}}
+	}
+	if draft.Try(sealedReasoning) {
+		fields["include"] = []string{"reasoning.encrypted_content"}
+	}
+	reasoning := wire.Object{}
+	if effort := c.effort(draft); effort != "" {
+		reasoning["effort"] = effort
+	}
+	if draft.Try(summaries) {
+		reasoning["summary"] = "auto"
+	}
+	if len(reasoning) > 0 {
+		fields["reasoning"] = reasoning
+	}
+	return wire.Body(fields, "input", join(nil, c.history.Encode(draft.Messages, itemFormat, responsesMessage), nil))
+}
+
+func responsesMessage(_ []encoded, message llm.Message) encoded {
+	e := encoded{role: message.Role}
+	images := message.Images()
+	switch {
+	case message.Role == llm.Assistant:
+		e.items = wire.Items(responsesAssistant(message)...)
+	case message.Result == nil:
+		e.items = responsesUser(wire.Content(message), images)
+	default:
+		e.items = wire.Items(wire.Object{"type": "function_call_output", "call_id": callID(message.Result.CallID), "output": wire.Content(message)})
+		if images != nil {
+			e.images = responsesUser(imageCaption(message.Result), images)
+		}
+	}
+	return e
+}
+
+func responsesUser(text string, images []llm.Image) []byte {
+	parts := []wire.Object{{"type": "input_text", "text": text}}
+	for _, image := range images {
+		parts = append(parts, wire.Object{"type": "input_image", "image_url": dataURL(image), "detail": "auto"})
+	}
+	return wire.Items(wire.Object{"type": "message", "role": "user", "content": parts})
+}
+
+func responsesAssistant(message llm.Message) []wire.Object {
+	var items []wire.Object
+	var phase string
+	var text strings.Builder
+	flush := func() {
+		if strings.TrimSpace(text.String()) != "" {
+			items = append(items, wire.Object{"type": "message", "role": "assistant", "content": text.String()})
+			if phase != "" {
+				items[len(items)-1]["phase"] = phase
+			}
+		}
+		text.Reset()
+	}
+	for _, part := range message.Parts {
+		if piece := assistantText(part); piece != "" {
+			text.WriteString(piece)
+			continue
+		}
+		flush()
+		var item wire.Object
+		switch r := part.Reasoning; {
+		case part.Call != nil:
+			items = append(items, wire.Object{
+				"type": "function_call", "call_id": callID(part.Call.ID), "name": wire.Identifier(part.Call.Name), "arguments": wire.Args(part.Call),
+			})
+		case r != nil && r.Format == phaseFormat:
+			phase = r.Opaque
+		case r != nil && r.Format == itemFormat && json.Unmarshal([]byte(r.Opaque), &item) == nil:
+			items = append(items, item)
+		}
+	}
+	flush()
+	// Reasoning must lead to something, which it does not in a reply that was cut short.
+	for len(items) > 0 && items[len(items)-1]["type"] == "reasoning" {
+		items = items[:len(items)-1]
+	}
+	return items
+}
