@@ -35,7 +35,7 @@ func BenchmarkGrep(b *testing.B) {
 		{"regex", `func \w+Deadline\(`},
 		{"alternatives", "livelock|Heisenbug|starvation"},
 		{"capped", "return"},
-		{"no literal", `\b[A-Z]{9}\s[a-z]{12}\b`},
+		{"no literal", `[a-z]{9}[A-Z]{12}`},
 	} {
 		besideRipgrep(b, test.name, func(tree *Tree) {
 			count := 0

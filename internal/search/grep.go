@@ -43,7 +43,7 @@ var (
 // batch is a run of files for one worker. Batches are handed out and drained
 // in the order of the walk, and a worker waits while its batch is full.
 type batch struct {
-	entries []Entry
+	entries []Match // a path to search, or to report with its Err
 	matches chan Match
 }
 
@@ -52,6 +52,8 @@ const (
 	// maxAhead is how many batches may be done while an earlier one is not.
 	maxAhead   = 128
 	maxWorkers = 12
+	// headSize is how much of a file Query.Secret sees.
+	headSize = 512
 )
 
 // Grep yields the matching lines in the order of Walk. It passes over links and
@@ -82,24 +84,25 @@ func (t *Tree) Grep(ctx context.Context, query Query) iter.Seq[Match] {
 func (t *Tree) deal(ctx context.Context, query Query, work, ordered chan<- batch) {
 	defer close(work)
 	defer close(ordered)
-	var entries []Entry
+	var entries []Match
 	flush := func() {
 		batch := batch{entries, make(chan Match, batchSize)}
 		send(ctx, work, batch)
 		send(ctx, ordered, batch)
-		entries = make([]Entry, 0, batchSize)
+		entries = make([]Match, 0, batchSize)
 	}
-	for entry := range t.Walk(ctx) {
+	// The workers keep a few cores busy by themselves; more need a faster walk.
+	for entry, err := range t.walk(ctx, min(runtime.GOMAXPROCS(0), maxWorkers)/4) {
 		switch {
-		case entry.Err != nil:
+		case err != nil:
 		case entry.Path == t.start.Path && !entry.Type.IsDir():
 			if !entry.Type.IsRegular() {
-				entry.Err = ErrNotText
+				err = ErrNotText
 			}
 		case !entry.Type.IsRegular(), query.Include != nil && !query.Include(entry.Path):
 			continue
 		}
-		if entries = append(entries, entry); len(entries) == batchSize {
+		if entries = append(entries, Match{Path: entry.Path, Err: err}); len(entries) == batchSize {
 			flush()
 		}
 	}
@@ -138,7 +141,7 @@ func (t *Tree) grepFile(ctx context.Context, query Query, s *scanner, path strin
 	if err != nil {
 		return err
 	}
-	secret := query.Secret != nil && query.Secret(path, head)
+	secret := query.Secret != nil && query.Secret(path, head[:min(len(head), headSize)])
 	if secret && query.Withhold {
 		return ErrWithheld
 	}

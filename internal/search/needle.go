@@ -139,17 +139,17 @@ func (n *needle) skip(text []byte) int {
 		folded = caseBit * ones
 	}
 	rare, second := uint64(n.text[n.rare])*ones|folded, uint64(n.text[n.second])*ones|folded
-	differs := func(a, b []byte) uint64 {
-		return (binary.LittleEndian.Uint64(a) | folded ^ rare) | (binary.LittleEndian.Uint64(b) | folded ^ second)
-	}
 	a, b := text[n.rare:], text[n.second:]
 	at := 0
 	for end := min(len(a), len(b)) - stride; at <= end; at += stride {
 		a, b := a[at:at+stride:at+stride], b[at:at+stride:at+stride]
-		low, high := differs(a, b), differs(a[8:], b[8:])
+		low := (word(a) | folded ^ rare) | (word(b) | folded ^ second)
+		high := (word(a[8:]) | folded ^ rare) | (word(b[8:]) | folded ^ second)
 		if ((low-ones)&^low|(high-ones)&^high)&(0x80*ones) != 0 { // a byte is zero
 			break
 		}
 	}
 	return at
 }
+
+func word(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }

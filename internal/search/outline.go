@@ -3,6 +3,8 @@ package search
 import (
 	"context"
 	"iter"
+
+	"miniagentic/internal/ignore"
 )
 
 // Node is an entry of an outline.
@@ -14,6 +16,10 @@ type Node struct {
 	// that are not among Children.
 	Opened bool
 	More   int
+	// Err says why a folder could not be read.
+	Err error
+
+	rules *ignore.Rules // those that reach it
 }
 
 // Shape says which part of a tree an outline holds.
@@ -30,22 +36,21 @@ type Shape struct {
 // Outline reads the tree level by level, so that whatever has to be left out
 // lies deep.
 func (t *Tree) Outline(ctx context.Context, shape Shape) (*Node, error) {
-	top := &Node{Entry: t.start}
+	top := &Node{Entry: t.start, rules: t.rules}
 	for queue := []*Node{top}; len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
 		folder := queue[0]
 		if !folder.Type.IsDir() || folder != top && !shape.Enter(folder) {
 			continue
 		}
-		var entries []Entry
-		entries, folder.Err = t.children(ctx, folder.Entry, shape.MaxRead)
+		entries, rules, err := t.children(ctx, folder.Path, folder.rules, shape.MaxRead)
 		for taken, entry := range entries {
-			node := &Node{Entry: entry, Depth: folder.Depth + 1}
+			node := &Node{Entry: entry, Depth: folder.Depth + 1, rules: rules}
 			if !shape.Take(node, taken) {
 				break
 			}
 			folder.Children = append(folder.Children, node)
 		}
-		folder.Opened, folder.More = folder.Err == nil, len(entries)-len(folder.Children)
+		folder.Err, folder.Opened, folder.More = err, err == nil, len(entries)-len(folder.Children)
 		queue = append(queue, folder.Children...)
 	}
 	if top.Err != nil {

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"iter"
 	"math"
 	"path"
 	"path/filepath"
@@ -24,10 +23,6 @@ type Entry struct {
 	// Path is relative to the root, with slashes.
 	Path string
 	Type fs.FileMode
-	// Err says why a walk could not enter this folder.
-	Err error
-
-	rules *ignore.Rules // those of the folder that holds it
 }
 
 // Name returns the last element of the path.
@@ -39,6 +34,7 @@ type Tree struct {
 	prefix string // the root's absolute path, with a final separator
 	hidden func(abs string) bool
 	start  Entry
+	rules  *ignore.Rules // those that reach the start
 }
 
 // Open prepares to search start, a clean path below the folder root that has
@@ -55,9 +51,9 @@ func Open(root, start string, hidden func(abs string) bool) (*Tree, error) {
 		return nil, err
 	}
 	const separator = string(filepath.Separator)
-	t := &Tree{cage, strings.TrimSuffix(root, separator) + separator, hidden, Entry{Path: start, Type: info.Mode().Type()}}
+	t := &Tree{cage: cage, prefix: strings.TrimSuffix(root, separator) + separator, hidden: hidden, start: Entry{start, info.Mode().Type()}}
 	if info.IsDir() {
-		t.start.rules = t.rulesAbove(start)
+		t.rules = t.rulesAbove(start)
 	}
 	return t, nil
 }
@@ -131,54 +127,40 @@ func (t *Tree) read(ctx context.Context, dir string, most int) ([]Entry, error) 
 			}
 		}
 	}
-	large := len(entries) > 10_000
+	compared, cancelled := 0, false
 	slices.SortFunc(entries, func(a, b Entry) int {
-		if large && ctx.Err() != nil {
-			return 0 // ends the sort at once
+		if compared++; cancelled || compared%4096 == 0 && ctx.Err() != nil {
+			cancelled = true
+			return 0 // a million names take a second to sort, unless all are equal
 		}
 		return strings.Compare(a.Path, b.Path)
 	})
 	return entries, ctx.Err()
 }
 
-// children is read without .git and whatever is ignored.
-func (t *Tree) children(ctx context.Context, dir Entry, most int) ([]Entry, error) {
-	entries, err := t.read(ctx, dir.Path, most)
+// children is read without .git and whatever is ignored. Given the rules that
+// reach dir, it also returns those in force inside.
+func (t *Tree) children(ctx context.Context, dir string, rules *ignore.Rules, most int) ([]Entry, *ignore.Rules, error) {
+	entries, err := t.read(ctx, dir, most)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	rules := dir.rules
-	if len(entries) >= most || slices.ContainsFunc(entries, func(e Entry) bool { return e.Name() == ignore.File || e.Name() == ".git" }) {
-		rules = t.enter(rules, dir.Path)
+	if len(entries) >= most || holds(entries, ignore.File) || holds(entries, ".git") {
+		rules = t.enter(rules, dir)
 	}
 	kept := entries[:0]
 	for _, entry := range entries {
-		if entry.Name() != ".git" && ctx.Err() == nil && !rules.Ignored(entry.Path, entry.Type.IsDir()) {
-			entry.rules = rules
+		if err := ctx.Err(); err != nil {
+			return nil, nil, err
+		}
+		if entry.Name() != ".git" && !rules.Ignored(entry.Path, entry.Type.IsDir()) {
 			kept = append(kept, entry)
 		}
 	}
-	return kept, ctx.Err()
+	return kept, rules, nil
 }
 
-// Walk yields the start and everything below it, by name, each folder before
-// its content.
-func (t *Tree) Walk(ctx context.Context) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) { t.walk(ctx, t.start, yield) }
-}
-
-func (t *Tree) walk(ctx context.Context, entry Entry, yield func(Entry) bool) bool {
-	var children []Entry
-	if entry.Type.IsDir() {
-		children, entry.Err = t.children(ctx, entry, math.MaxInt)
-	}
-	if ctx.Err() != nil || !yield(entry) {
-		return false
-	}
-	for _, child := range children {
-		if !t.walk(ctx, child, yield) {
-			return false
-		}
-	}
-	return true
+func holds(sorted []Entry, name string) bool {
+	_, found := slices.BinarySearchFunc(sorted, name, func(e Entry, name string) int { return strings.Compare(e.Name(), name) })
+	return found
 }

@@ -45,9 +45,9 @@ func (f *Files) findIn(ctx context.Context, area *searchArea, pattern string) (t
 		similar    []string
 		unreadable passedOver
 	)
-	for entry := range area.Walk(ctx) {
+	for entry, err := range area.Walk(ctx) {
 		isDir := entry.Type.IsDir()
-		if entry.Err != nil {
+		if err != nil {
 			unreadable.add(area.label(entry))
 		}
 		switch {
