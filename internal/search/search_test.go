@@ -227,3 +227,15 @@ func TestAgreesWithRipgrep(t *testing.T) {
 		compare(got, "--crlf", "--line-number", "--field-match-separator=:\t", pattern)
 	}
 }
+
+func TestUnreadablePathsAreReported(t *testing.T) {
+	root := newFolder(t, files{"a": "hit", "b/c": "hit", "d": "hit"})
+	tree := open(t, root, ".")
+	var got []string
+	// Taking paths away during the walk works for any user, unlike permissions.
+	vanish := func(string) bool { return errors.Join(os.RemoveAll(root+"/a"), os.RemoveAll(root+"/b")) == nil }
+	for match := range tree.Grep(t.Context(), Query{Pattern: must(Compile("hit")), Include: vanish}) {
+		got = append(got, fmt.Sprint(match.Path, " ", errors.Is(match.Err, os.ErrNotExist)))
+	}
+	wantLines(t, got, "a true", "b true", "d false")
+}
