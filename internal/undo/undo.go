@@ -1,22 +1,31 @@
 // Package undo records what a request changes in a workspace, by file tools
 // and by commands, and puts it back.
+//
+// A Step captures the workspace before and after each command, and single paths
+// around each write. The differences are the step's changes. Undo reverses those
+// whose path still holds what the step left, and no others.
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
 	"time"
 )
 
 // ErrNothing means that there is no step to undo, redo or show.
 var ErrNothing = errors.New("no recorded change")
 
-// Options says what a Store covers and where it is kept.
+// Options says what a Store covers and where it is kept. Paths are absolute.
 type Options struct {
-	Dir       string   // this workspace's store, private to the user
-	Workspace string   // absolute
-	Skip      []string // absolute paths that are never captured
+	Dir       string // this workspace's store, private to the user
+	Workspace string
+	Skip      []string // never captured, nor anything below them
 }
 
 // Entry describes a step.
@@ -26,52 +35,164 @@ type Entry struct {
 	Time  time.Time
 }
 
-// Report says what Undo or Redo did. Paths are relative to the workspace.
+// Report says what Undo or Redo did. Paths are sorted, relative to the
+// workspace, and use slashes; a git folder stands for all that is in it.
 type Report struct {
 	Entry
-	Restored []string
+	Restored []string // without git folders
 	Kept     []string // left alone, because the user changed them since
+	Unsaved  []string // left alone, because undo does not cover their content
 	History  bool     // git history was restored
 }
 
-// Store holds the steps of one workspace.
-type Store struct{}
+// Store holds the steps of one workspace. Goroutines may share a Store, and
+// processes its folder.
+type Store struct {
+	dir       string
+	skipPaths []string
+	limits    limits
 
-// Step records one request or shell line.
-type Step struct{}
+	mu        sync.Mutex
+	workspace string
+	skip      map[[2]string]bool // by folder and name
+	latest    *latest
+	live      map[int64]*Step
+	told      map[string]bool
+}
 
 // Open returns the store. It does no I/O.
-func Open(Options) *Store { return &Store{} }
+func Open(opts Options) *Store {
+	return &Store{
+		dir: opts.Dir, workspace: opts.Workspace, skipPaths: slices.Clone(opts.Skip), limits: defaultLimits,
+		live: map[int64]*Step{}, told: map[string]bool{},
+	}
+}
 
-// Close releases the store's files.
-func (*Store) Close() error { return nil }
+// Close lets go of steps that have not ended. They can still be undone.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, step := range s.live {
+		step.release()
+	}
+	s.latest = nil
+	return nil
+}
 
-// Begin starts a step. It does no I/O.
-func (*Store) Begin(label, note string) *Step { return &Step{} }
+// Last describes the step that Undo would take, if there is one.
+func (s *Store) Last() (entry Entry, ok bool, err error) {
+	err = s.withStep(lastStep, func(sh *shelf, it item) error {
+		j, err := readJournal(sh.path(it))
+		entry = j.entry
+		return err
+	})
+	if errors.Is(err, ErrNothing) {
+		return Entry{}, false, nil
+	}
+	return entry, err == nil, err
+}
 
-// Last describes the step that Undo would take.
-func (*Store) Last() (Entry, bool, error) { return Entry{}, false, nil }
+// Undo takes back the last step. After an error or a kill, calling it again
+// does the rest.
+func (s *Store) Undo() (Report, error) { return s.restore(lastStep, undone) }
 
-// Undo takes back the last step.
-func (*Store) Undo() (Report, error) { return Report{}, errors.ErrUnsupported }
+// Redo reverses the last Undo, unless another step has changed something since.
+func (s *Store) Redo() (Report, error) { return s.restore(nextStep, done) }
 
-// Redo reverses the last Undo.
-func (*Store) Redo() (Report, error) { return Report{}, errors.ErrUnsupported }
+// A step that is half restored can go either way.
+func lastStep(steps []item) int {
+	for i, it := range slices.Backward(steps) {
+		if it.kind != undone {
+			return i
+		}
+	}
+	return -1
+}
 
-// Diff writes the last step as a unified diff.
-func (*Store) Diff(io.Writer) error { return errors.ErrUnsupported }
+func nextStep(steps []item) int {
+	if last := lastStep(steps); last >= 0 && steps[last].kind == restoring {
+		return last
+	}
+	return slices.IndexFunc(steps, func(it item) bool { return it.kind == undone })
+}
 
-// BeforeWrite saves a path that a file tool is about to write or create.
-func (*Step) BeforeWrite(path string) error { return nil }
+func (s *Store) withStep(choose func([]item) int, do func(*shelf, item) error) error {
+	if _, err := os.Stat(s.dir); errors.Is(err, fs.ErrNotExist) {
+		return ErrNothing
+	}
+	err := s.locked(context.Background(), func(sh *shelf) error {
+		steps := sh.all(done, restoring, undone)
+		if i := choose(steps); i >= 0 {
+			return do(sh, steps[i])
+		}
+		return ErrNothing
+	})
+	if errors.Is(err, errDamaged) {
+		err = fmt.Errorf("%w; delete %s to start undo afresh", err, s.dir)
+	}
+	return err
+}
 
-// AfterWrite records what the file tool left.
-func (*Step) AfterWrite(path string) {}
+func (sh *shelf) read(step item) (*journal, *changeSet, error) {
+	j, err := readJournal(sh.path(step))
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := sh.packOf(step)
+	if err != nil {
+		return nil, nil, err
+	}
+	changes, err := j.changes(p)
+	return j, changes, err
+}
 
-// BeforeCommand saves the workspace, and says what it could not save.
-func (*Step) BeforeCommand(context.Context) (uncovered []string, err error) { return nil, nil }
+func (s *Store) restore(choose func([]item) int, outcome string) (report Report, err error) {
+	err = s.withStep(choose, func(sh *shelf, it item) error {
+		j, changes, err := sh.read(it)
+		if err != nil {
+			return err
+		}
+		if outcome == undone {
+			changes.reverse()
+		}
+		resumed := it.kind == restoring
+		if it, err = sh.move(it, restoring); err != nil {
+			return err
+		}
+		r := &restorer{
+			writer: newWriter(sh.path(it), j.owed, resumed), changes: changes, limit: s.limits.fileSize,
+			held: map[string]bool{}, removed: map[string]bool{},
+		}
+		err = r.run()
+		inGit := func(c change) bool { return c.repo != "" }
+		report = Report{Entry: j.entry, Kept: s.names(r.kept), Unsaved: s.names(r.unsaved)}
+		report.History = slices.ContainsFunc(r.restored, func(c change) bool { return inGit(c) && !r.held[c.repo] })
+		report.Restored = s.names(slices.DeleteFunc(r.restored, inGit))
+		if err != nil {
+			return fmt.Errorf("not everything was restored, so fix the cause and try again: %w", err)
+		}
+		_, err = sh.move(it, outcome)
+		return err
+	})
+	return report, err
+}
 
-// AfterCommand records what the command changed.
-func (*Step) AfterCommand() error { return nil }
+func (s *Store) names(changes []change) (names []string) {
+	for _, c := range changes {
+		names = append(names, s.relative(cmp.Or(c.repo, c.path)))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
-// End closes the step and lists the paths that it changed.
-func (*Step) End() (changed []string, err error) { return nil, nil }
+// explain words a failure to record.
+func (s *Store) explain(err error) error {
+	var failed *fs.PathError
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, &failed) && within(s.dir, failed.Path):
+		return fmt.Errorf("cannot save for undo: %w; check that its disk has room and is writable", err)
+	}
+	return fmt.Errorf("cannot save for undo: %w", err)
+}

@@ -1,0 +1,176 @@
+package undo
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// change is what a step did to one path.
+type change struct {
+	root, path string
+	repo       string // the git folder that path lies in, or is
+	from, to   *node
+	// users marks what was only seen long after a kill, and is not the step's.
+	users bool
+}
+
+func (c change) role() role { return roleOf(c.repo, c.path) }
+
+// moved is false for a witness, and for what a step changed and changed back.
+func (c change) moved() bool {
+	return !same(c.from, c.to) || c.from.isDir() && c.to.unsaved() && !c.from.unsaved() && c.to.Gap != ignored
+}
+
+// changeSet is the net effect of a step.
+type changeSet struct {
+	pack   *pack
+	byPath map[string]change
+	// repos holds, by path, each git folder that changed, with all below it.
+	repos map[string]change
+}
+
+func newChangeSet(p *pack) *changeSet {
+	return &changeSet{p, map[string]change{}, map[string]change{}}
+}
+
+func (j *journal) changes(p *pack) (*changeSet, error) {
+	all := newChangeSet(p)
+	for _, span := range j.spans {
+		next := newChangeSet(p)
+		for i, before := range span.before {
+			c := change{root: string(before.Root), path: string(before.Path), from: before.Node, to: span.after[i].Node}
+			if err := next.compare(c); err != nil {
+				return nil, err
+			}
+		}
+		if !span.until.IsZero() {
+			next.disown(span.until.UnixNano())
+		}
+		all.merge(next)
+	}
+	return all, nil
+}
+
+// compare adds the differences at and below c.path.
+func (s *changeSet) compare(c change) error {
+	if c.from == c.to || c.from != nil && c.to != nil && c.from.state == c.to.state {
+		return nil
+	}
+	if c.repo == "" && (c.from != nil && c.from.Git || c.to != nil && c.to.Git) {
+		c.repo = c.path
+		s.repos[c.path] = c
+	}
+	if c.moved() {
+		s.byPath[c.path] = c
+	}
+	if c.from.isDir() && c.to.isDir() && (c.from.unsaved() || c.to.unsaved()) {
+		return nil
+	}
+	from, err := s.pack.children(c.from)
+	if err != nil {
+		return err
+	}
+	to, err := s.pack.children(c.to)
+	for err == nil && len(from)+len(to) > 0 {
+		kid, name := change{root: c.root, repo: c.repo}, ""
+		if len(to) == 0 || len(from) > 0 && from[0].name <= to[0].name {
+			kid.from, name, from = &from[0], from[0].name, from[1:]
+		}
+		if len(to) > 0 && (kid.from == nil || to[0].name == name) {
+			kid.to, name, to = &to[0], to[0].name, to[1:]
+		}
+		kid.path = filepath.Join(c.path, name)
+		switch err = s.compare(kid); {
+		case err != nil || kid.repo == "" || !kid.moved():
+		case kid.role() == index:
+			// An index is only right for the commit and branch that it was made on.
+			err = s.witness(c, "HEAD", "logs/HEAD", "reftable/tables.list")
+		case kid.from == nil && within(filepath.Join(c.repo, "refs", "heads"), kid.path):
+			// A new branch must stay once the user has switched to it.
+			err = s.witness(s.repos[c.repo], "HEAD")
+		}
+	}
+	return err
+}
+
+// witness adds files of a git folder even if they did not change, so that
+// history is restored only while the user has not changed them either.
+func (s *changeSet) witness(folder change, files ...string) (err error) {
+	for _, file := range files {
+		c, names := folder, strings.Split(file, "/")
+		c.path = filepath.Join(c.path, file)
+		if c.from, err = s.pack.lookup(folder.from, names...); err != nil {
+			return err
+		}
+		if c.to, err = s.pack.lookup(folder.to, names...); err != nil {
+			return err
+		}
+		if !c.from.isDir() && !c.to.isDir() {
+			s.byPath[c.path] = c
+		}
+	}
+	return nil
+}
+
+// disown marks what was last changed after the step's process had died.
+func (s *changeSet) disown(until int64) {
+	for path, c := range s.byPath {
+		// An index that moved with HEAD may since have been merely refreshed.
+		if c.role() == index && s.byPath[filepath.Join(filepath.Dir(path), "logs", "HEAD")].moved() {
+			continue
+		}
+		c.users = c.to != nil && c.to.Stamp.Changed > until && c.moved() && !c.to.Linked
+		s.byPath[path] = c
+	}
+}
+
+// merge adds a later write or command. Where the user changed a path in
+// between, undo goes back no further than to the user's version.
+func (s *changeSet) merge(next *changeSet) {
+	interrupted := map[string]bool{}
+	for path, c := range next.byPath {
+		if earlier, ok := s.byPath[path]; ok && !same(earlier.to, c.from) && c.role().isHistory() {
+			interrupted[c.repo] = true
+		}
+	}
+	if len(interrupted) > 0 {
+		maps.DeleteFunc(s.byPath, func(_ string, c change) bool { return interrupted[c.repo] })
+	}
+	for path, c := range next.byPath {
+		if earlier, ok := s.byPath[path]; ok && same(earlier.to, c.from) {
+			c.from = earlier.from
+		}
+		s.byPath[path] = c
+	}
+	for path, c := range next.repos {
+		if earlier, ok := s.repos[path]; ok && !interrupted[path] {
+			c.from = earlier.from
+		}
+		s.repos[path] = c
+	}
+}
+
+// sorted lists the changes, each folder ahead of what it holds.
+func (s *changeSet) sorted() []change { return slices.SortedFunc(maps.Values(s.byPath), byPath) }
+
+func byPath(a, b change) int { return strings.Compare(a.path, b.path) }
+
+// worthUndoing leaves out what undo would leave in place anyway: new git
+// objects and new ignored folders.
+func (s *changeSet) worthUndoing() []change {
+	return slices.DeleteFunc(s.sorted(), func(c change) bool {
+		return !c.moved() || c.users || c.from == nil && (c.role() == object || c.to.Gap == ignored)
+	})
+}
+
+// reverse turns the changes into those that take the step back.
+func (s *changeSet) reverse() {
+	for _, changes := range []map[string]change{s.byPath, s.repos} {
+		for path, c := range changes {
+			c.from, c.to = c.to, c.from
+			changes[path] = c
+		}
+	}
+}
