@@ -71,12 +71,12 @@ func (c *Client) classify(status int, message string) error {
 		return fail(llm.Rejected, "update Ollama")
 	case status == http.StatusNotFound:
 		return fail(llm.NoModel, "download it with `ollama pull`, or choose another model")
+	case says("no space left", "not enough space"):
+		return fail(llm.Rejected, "free some disk space")
 	case says("pull model manifest: file does not exist"):
 		return fail(llm.NoModel, "check the name at ollama.com/library")
 	case says("pull model manifest", "max retries exceeded"):
 		return fail(llm.Transient, "check that this machine can reach the model's registry")
-	case says("no space left", "not enough space"):
-		return fail(llm.Rejected, "free some disk space")
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return fail(llm.Rejected, "check the API key or, for a remote model, run `ollama signin`")
 	case status == http.StatusTooManyRequests, status > http.StatusInternalServerError:

@@ -31,14 +31,12 @@ type simplifier struct {
 
 // simplify is given the references that it is inside of, to end cycles.
 func (s *simplifier) simplify(schema json.RawMessage, inside []string) object {
-	var out object
+	var out, inherited object
 	for _, m := range decodeObject(schema) {
 		switch m.key {
-		case "type", "description":
-			out.set(m.key, m.value)
-		case "enum", "required":
-			if m.value[0] == '[' {
-				out.merge(object{m})
+		case "type", "description", "enum", "required":
+			if wellTyped(m) {
+				out.set(m.key, m.value)
 			}
 		case "const":
 			out.set("enum", encodeArray([]json.RawMessage{m.value}))
@@ -49,7 +47,7 @@ func (s *simplifier) simplify(schema json.RawMessage, inside []string) object {
 			for i, property := range properties {
 				properties[i].value = s.simplify(property.value, inside).encode()
 			}
-			out.merge(object{{m.key, properties.encode()}})
+			out.set(m.key, properties.encode())
 		case "anyOf", "oneOf":
 			choices := decodeArray(m.value)
 			for i, choice := range choices {
@@ -58,17 +56,32 @@ func (s *simplifier) simplify(schema json.RawMessage, inside []string) object {
 			out.set("anyOf", encodeArray(choices))
 		case "allOf":
 			for _, part := range decodeArray(m.value) {
-				out.merge(s.simplify(part, inside))
+				inherited.merge(s.simplify(part, inside))
 			}
 		case "$ref":
 			var ref string
 			if json.Unmarshal(m.value, &ref) == nil && !slices.Contains(inside, ref) && s.refs < maxRefs {
 				s.refs++
-				out.merge(s.simplify(s.resolve(ref), append(inside, ref)))
+				inherited.merge(s.simplify(s.resolve(ref), append(inside, ref)))
 			}
 		}
 	}
+	out.merge(inherited)
 	return out
+}
+
+// wellTyped keeps one tool's mistaken schema from failing every request.
+func wellTyped(keyword member) bool {
+	is := func(into any) bool { return json.Unmarshal(keyword.value, into) == nil }
+	switch keyword.key {
+	case "description":
+		return is(new(string))
+	case "enum":
+		return is(new([]any))
+	case "required":
+		return is(new([]string))
+	}
+	return is(new(string)) || is(new([]string))
 }
 
 // resolve follows a JSON pointer within the schema. It returns nil for any other reference.
