@@ -133,14 +133,16 @@ func (p *parser) object() bool {
 	var others loose.Object
 	nested := false
 	ok := p.Members(func(key string) (ok bool) {
-		p.Space()
+		if key == "function" {
+			p.Space()
+		}
 		switch {
 		case key == "function" && p.Has("{"):
 			nested = true
 			return p.object()
 		case key == "tool_calls":
 			nested = true
-			return p.Eat("[") && p.List("]", p.object)
+			return p.Token("[") && p.List("]", p.object)
 		case name == "" && slices.Contains(nameKeys, key):
 			value, _ := p.Value()
 			name, ok = loose.Unquote(value)
