@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -77,7 +78,6 @@ func (s *setup) start(ctx context.Context) error {
 	exited := make(chan error, 1)
 	go func() { exited <- server.Wait() }()
 
-	s.Notify(fmt.Sprintf("Started Ollama on %s and left it running (process %d, log in %s).", s.address, server.Process.Pid, log.Name()))
 	// Ollama looks for GPUs before it answers, which can take a while.
 	waiting, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
@@ -86,13 +86,12 @@ func (s *setup) start(ctx context.Context) error {
 		case <-exited:
 			return fmt.Errorf("the Ollama server stopped at once, saying %q; see %s", lastLine(log.Name()), log.Name())
 		case <-waiting.Done():
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return fmt.Errorf("the Ollama server does not answer; see %s", log.Name())
+			_ = server.Process.Kill() // the user has not been told of it
+			return cmp.Or(ctx.Err(), fmt.Errorf("the Ollama server does not answer; see %s", log.Name()))
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
+	s.Notify(fmt.Sprintf("Started Ollama on %s and left it running (process %d, log in %s).", s.address, server.Process.Pid, log.Name()))
 	return nil
 }
 
