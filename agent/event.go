@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"encoding/json"
 	"time"
 
@@ -19,6 +20,9 @@ type Thinking struct{ Text string }
 
 // Drafting says that the model is writing a call, of which Text is a fragment.
 type Drafting struct{ Text string }
+
+// Continued says that the text so far was not the answer: calls or a reminder follow.
+type Continued struct{}
 
 // ToolCall is a valid call, about to run.
 type ToolCall struct {
@@ -61,6 +65,14 @@ type Result struct {
 	Changed []string
 }
 
+// Failed returns the result and the error of a request that err has ended.
+func Failed(ctx context.Context, err error) (Result, error) {
+	if ctx.Err() != nil {
+		return Result{Stop: StopCancelled}, ctx.Err()
+	}
+	return Result{Stop: StopError}, err
+}
+
 // Stop is why a request ended.
 type Stop string
 
@@ -76,6 +88,7 @@ const (
 func (Text) event()       {}
 func (Thinking) event()   {}
 func (Drafting) event()   {}
+func (Continued) event()  {}
 func (ToolCall) event()   {}
 func (ToolOutput) event() {}
 func (ToolResult) event() {}

@@ -77,12 +77,14 @@ func (r *request) run(ctx context.Context) (Result, error) {
 		if len(calls) == 0 {
 			if reminder := r.hear(reply); reminder != "" {
 				r.add(llm.Reminder(reminder))
+				r.emit(Continued{})
 				continue
 			}
 			return r.answered()
 		}
 
 		r.add(reply)
+		r.emit(Continued{})
 		if err := r.runCalls(ctx, calls); err != nil {
 			return Result{}, err
 		}

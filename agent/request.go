@@ -48,10 +48,7 @@ func (l *Loop) stream(ctx context.Context, work func(context.Context, *request) 
 
 		result, err := work(ctx, r)
 		if err != nil {
-			result.Stop = StopError
-			if ctx.Err() != nil {
-				result.Stop, err = StopCancelled, ctx.Err()
-			}
+			result, err = Failed(ctx, err)
 		}
 		result.Rounds, result.Usage, result.Changed = r.rounds, r.usage, r.state.changed
 		if listening {

@@ -1,0 +1,139 @@
+package miniagentic
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+
+	"miniagentic/internal/permit"
+	"miniagentic/internal/sandbox"
+	"miniagentic/tool"
+)
+
+// Approval is a question for the user.
+type Approval struct {
+	Kind ApprovalKind
+	// Subject is the command line, the tool's name or the file's path.
+	Subject string
+	// Detail is the rest of what is being approved, such as a tool's arguments.
+	Detail string
+	// CallID is the id of the model's call, if one led to the question.
+	CallID string
+	// Sandbox names the backend that will confine a command, or is "none".
+	Sandbox string
+	// Network is true when a command asks for the network.
+	Network bool
+}
+
+// ApprovalKind says what an [Approval] is about.
+type ApprovalKind string
+
+// The kinds of [Approval].
+const (
+	RunCommand ApprovalKind = "command"
+	CallTool   ApprovalKind = "tool"
+	SendSecret ApprovalKind = "secret" // a .env file or a private key, to a hosted model
+)
+
+// Decision is the answer to an [Approval].
+type Decision int
+
+// The decisions.
+const (
+	Deny Decision = iota
+	Once
+	OnceWithNetwork
+	// Always also allows the same subject later in this workspace. The network
+	// is never allowed this way.
+	Always
+)
+
+// ErrNobodyToAsk is the refusal of something that needs approval when nobody
+// can give it. An Approve function may return it too.
+var ErrNobodyToAsk = errors.New("there is nobody to ask")
+
+// gate is the one place that decides what may happen without a question.
+type gate struct {
+	opts    Options
+	shell   *sandbox.Session
+	always  *permit.Store
+	hosted  func() bool
+	notices *notices
+
+	// asking keeps the questions of calls that run side by side apart.
+	asking    sync.Mutex
+	disclosed map[string]bool
+}
+
+const unconfined = "none"
+
+// command approves a command line, and says whether it gets the network.
+func (g *gate) command(ctx context.Context, line string, wantsNetwork bool) (network bool, err error) {
+	backend, err := g.shell.Backend(ctx)
+	if err != nil {
+		return false, err
+	}
+	allowed := g.opts.Yes && g.yesCovers(backend) || permit.Rules(g.opts.Allow).AllowsCommand(line)
+	asksForNetwork := wantsNetwork && !g.opts.AllowNetwork
+	decision, err := g.decide(ctx, Approval{Kind: RunCommand, Subject: line, Sandbox: backend, Network: asksForNetwork}, allowed)
+	if err != nil && g.opts.Yes && !g.yesCovers(backend) {
+		err = fmt.Errorf("%w (%w)", err, errNoSandbox)
+	}
+	return err == nil && (wantsNetwork || g.opts.AllowNetwork || decision == OnceWithNetwork), err
+}
+
+var errNoSandbox = errors.New("no sandbox works here, so nothing runs unasked unless the sandbox is set to none")
+
+// yesCovers is false when commands would run unconfined without the user having chosen that.
+func (g *gate) yesCovers(backend string) bool {
+	return backend != unconfined || g.opts.Sandbox.Backend == unconfined
+}
+
+func (g *gate) tool(ctx context.Context, name string, args json.RawMessage) error {
+	allowed := g.opts.Yes || permit.Rules(g.opts.Allow).AllowsTool(name)
+	_, err := g.decide(ctx, Approval{Kind: CallTool, Subject: name, Detail: string(args)}, allowed)
+	return err
+}
+
+// disclose approves the content of a secret file for the model.
+func (g *gate) disclose(ctx context.Context, path string) error {
+	if !g.hosted() {
+		return nil
+	}
+	_, err := g.decide(ctx, Approval{Kind: SendSecret, Subject: path}, false)
+	return err
+}
+
+// decide asks the user, unless the matter is allowed already. A refusal is an
+// error that wraps tool.ErrDeclined.
+func (g *gate) decide(ctx context.Context, question Approval, allowed bool) (Decision, error) {
+	g.asking.Lock()
+	defer g.asking.Unlock()
+	allowed = allowed || question.Kind == SendSecret && g.disclosed[question.Subject]
+	if !question.Network && (allowed || g.always.Allows(string(question.Kind), question.Subject)) {
+		return Once, nil
+	}
+
+	decision, err := Deny, ErrNobodyToAsk
+	if g.opts.Approve != nil {
+		question.CallID = tool.ScopeOf(ctx).CallID
+		decision, err = g.opts.Approve(ctx, question)
+	}
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return Deny, fmt.Errorf("%w: %w", tool.ErrDeclined, errors.Join(err, ctx.Err()))
+	case decision == Deny:
+		return Deny, fmt.Errorf("%w by the user; do not try it again or another way", tool.ErrDeclined)
+	case decision == Always:
+		g.notices.report(g.always.Remember(string(question.Kind), question.Subject))
+	}
+	if question.Kind == SendSecret {
+		if g.disclosed == nil {
+			g.disclosed = map[string]bool{}
+		}
+		g.disclosed[question.Subject] = true
+	}
+	return decision, nil
+}

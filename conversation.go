@@ -1,0 +1,100 @@
+package miniagentic
+
+import (
+	"path/filepath"
+	"slices"
+
+	"miniagentic/agent"
+	"miniagentic/internal/session"
+	"miniagentic/llm"
+	"miniagentic/tool"
+)
+
+// conversation is what Reset replaces.
+type conversation struct {
+	log  *session.Session
+	loop *agent.Loop // its System is empty until the first request
+
+	done, undone []step
+}
+
+// Reset starts a new conversation.
+func (a *Agent) Reset() {
+	dir := ""
+	if a.opts.Sessions {
+		dir = a.sessionsDir()
+	}
+	a.adopt(session.New(dir, a.Workspace(), keysOf(a.opts)))
+}
+
+// Resume goes on with a stored conversation of this workspace: the one whose
+// id starts with id, or the latest if id is empty.
+func (a *Agent) Resume(id string) error {
+	var err error
+	if id == "" {
+		if id, err = session.Latest(a.sessionsDir()); err != nil {
+			return err
+		}
+	}
+	if id == a.Session() {
+		return nil
+	}
+	log, err := session.Open(a.sessionsDir(), id, keysOf(a.opts))
+	if err != nil {
+		return err
+	}
+	a.adopt(log)
+	if header := log.Header(); header.Provider == a.Provider() {
+		a.link.prefer(header.Model)
+	}
+	return nil
+}
+
+func (a *Agent) adopt(log *session.Session) {
+	if a.talk != nil {
+		a.project.notices.report(a.talk.log.Close())
+	}
+	a.talk = &conversation{log: log, loop: &agent.Loop{Log: log}}
+	a.project.files.Forget()
+}
+
+func (a *Agent) sessionsDir() string { return filepath.Join(a.project.stateDir, "sessions") }
+
+// Session returns the conversation's id.
+func (a *Agent) Session() string { return a.talk.log.ID() }
+
+// History returns the conversation as the model sees it. Do not modify it.
+func (a *Agent) History() []llm.Message { return slices.Clip(a.talk.log.Messages()) }
+
+// Usage returns the tokens that the conversation has cost, and an estimate of
+// how many of the window it takes now.
+func (a *Agent) Usage() (total llm.Usage, inWindow int) {
+	return a.talk.log.Usage(), a.talk.loop.Used()
+}
+
+// freeze fixes the system prompt and the tools for the whole conversation. A
+// resumed one keeps its own, unless the tools on offer are no longer the same.
+func (a *Agent) freeze() *agent.Loop {
+	loop := a.talk.loop
+	if loop.System != "" {
+		return loop
+	}
+	loop.Tools = slices.Clone(a.project.tools)
+	stored := a.talk.log.Header()
+	sameName := func(t tool.Tool, spec llm.ToolSpec) bool { return t.Name == spec.Name }
+	if stored.System == "" || !slices.EqualFunc(loop.Tools, stored.Tools, sameName) {
+		loop.System = a.systemPrompt()
+		return loop
+	}
+	loop.System = stored.System
+	for i, spec := range stored.Tools {
+		loop.Tools[i].Description, loop.Tools[i].Schema = spec.Description, spec.Schema
+	}
+	return loop
+}
+
+func (a *Agent) recordHeader() {
+	loop := a.talk.loop
+	header := session.Header{System: loop.System, Tools: loop.Tools.Specs(), Provider: a.Provider(), Model: loop.Info.Name}
+	a.project.notices.report(a.talk.log.SetHeader(header))
+}

@@ -1,0 +1,106 @@
+package miniagentic
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"miniagentic/internal/sandbox"
+	"miniagentic/tool"
+)
+
+var errReadOnly = errors.New("refused in read-only mode")
+
+// Tools returns the tools that the model is offered.
+func (a *Agent) Tools() tool.Set { return slices.Clone(a.project.tools) }
+
+// Call runs one tool without a model, under the same cage, approval, sandbox
+// and undo. args is anything that encodes as the tool's JSON arguments.
+func (a *Agent) Call(ctx context.Context, name string, args any) (tool.Result, error) {
+	t, ok := a.project.tools.Find(name)
+	if !ok {
+		return tool.Result{}, fmt.Errorf("there is no tool %q; use one of: %s", name, strings.Join(a.project.tools.Names(), ", "))
+	}
+	encoded, err := json.Marshal(args)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	defer a.beginStep(name)()
+	return t.Call(ctx, encoded)
+}
+
+// ShellLine is a command that comes from the user, not from the model.
+type ShellLine struct {
+	Command string
+	// Attended says that a person typed it at a terminal. It then has the
+	// network; otherwise it has what Options.Yes would give.
+	Attended bool
+	// Output takes both of the command's streams.
+	Output io.Writer
+	// Notify, if set, hears what could not be saved for undo.
+	Notify func(string)
+}
+
+// Shell runs a line unasked in the sandbox, and returns its exit code.
+func (a *Agent) Shell(ctx context.Context, line ShellLine) (code int, err error) {
+	backend, err := a.Sandbox(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if !line.Attended && !a.opts.ReadOnly && !a.project.gate.yesCovers(backend) {
+		return 0, fmt.Errorf("%w: %w", ErrNobodyToAsk, errNoSandbox)
+	}
+	var exit sandbox.Exit
+	command := sandbox.Command{Line: line.Command, Network: line.Attended || a.opts.AllowNetwork, Output: line.Output}
+	unsaved := a.Undoable(ctx, line.Command, line.Notify, func() { exit, err = a.project.shell.Run(ctx, command) })
+	if exit.Note != "" && line.Notify != nil {
+		line.Notify(exit.Note)
+	}
+	return exit.Code, errors.Join(unsaved, err)
+}
+
+// Undoable calls change, and makes whatever that does to the workspace one step
+// for [Agent.Undo]. notify, if set, hears what could not be saved.
+func (a *Agent) Undoable(ctx context.Context, label string, notify func(string), change func()) error {
+	if a.opts.ReadOnly {
+		return errReadOnly
+	}
+	ctx = tool.WithScope(ctx, tool.Scope{Notify: notify})
+	finish := a.beginStep(label)
+	err := a.project.changes.around(ctx, change)
+	finish()
+	for _, text := range a.project.notices.take() {
+		tool.ScopeOf(ctx).Notify(text)
+	}
+	return err
+}
+
+// Sandbox names the backend that confines commands, or "none". The first call finds one by trying it.
+func (a *Agent) Sandbox(ctx context.Context) (string, error) { return a.project.shell.Backend(ctx) }
+
+// Job is a command that the model started in the background.
+type Job struct {
+	ID      int
+	Command string
+	// Log is the file that holds its newest output.
+	Log     string
+	Running bool
+	// Code is its exit code, once it has ended.
+	Code int
+}
+
+// Jobs lists the background commands, oldest first.
+func (a *Agent) Jobs() []Job {
+	var jobs []Job
+	for _, job := range a.project.shell.Jobs() {
+		jobs = append(jobs, Job{job.ID, job.Line, job.Log, job.Running, job.Code})
+	}
+	return jobs
+}
+
+// StopJob ends a background command and all that it started.
+func (a *Agent) StopJob(id int) error { return a.project.shell.Stop(id) }

@@ -1,0 +1,83 @@
+package miniagentic
+
+import (
+	"context"
+
+	"miniagentic/agent"
+	"miniagentic/llm"
+	"miniagentic/tool"
+)
+
+// Options configure an [Agent]. The zero value works in the current folder,
+// with a model of the local Ollama, and stores nothing.
+type Options struct {
+	// Workspace is the folder to work in. A leading ~ is expanded.
+	Workspace string
+
+	// Provider is "ollama" (the default), "anthropic", "openai" or "openai-responses".
+	Provider string
+	// Host is the provider's base URL. For Ollama it defaults to OLLAMA_HOST.
+	Host string
+	// Model is the model's name. On Ollama it defaults to one that is installed.
+	Model string
+	// APIKey defaults to MINIAGENTIC_API_KEY, then to the variable of the host's vendor.
+	APIKey string
+	// Client is a model of your own, used in place of the four fields above.
+	Client llm.Model
+	// ContextWindow is in tokens; 0 leaves it to the model.
+	ContextWindow int
+	Think         llm.Think
+	// Retry applies to every provider but Ollama. Nil means [llm.DefaultRetry].
+	Retry *llm.RetryPolicy
+	// KeepLoaded keeps Ollama's model in memory until Close.
+	KeepLoaded bool
+	// Limits bound each request. A zero field takes its default; for no
+	// retries, make MalformedRetries negative.
+	Limits agent.Limits
+
+	// SystemPrompt replaces the built-in instructions. The workspace,
+	// AGENTS.md and notes are still added.
+	SystemPrompt string
+	// Tools are offered beside the built-in ones. Those that execute need
+	// approval, and what they change in the workspace can be undone.
+	Tools []tool.Tool
+	// Without names built-in tools to leave out.
+	Without []string
+	// ReadOnly offers only the tools that read, and refuses shell lines.
+	ReadOnly bool
+
+	// Approve is asked before a command runs. Nil implies Yes.
+	Approve func(context.Context, Approval) (Decision, error)
+	// Yes runs sandboxed commands and tools without asking. It covers neither
+	// the network nor secret files.
+	Yes bool
+	// Allow lists what needs no question: word prefixes such as "go test *", and tool names.
+	Allow []string
+	// AllowNetwork gives every command the network without asking.
+	AllowNetwork bool
+	Sandbox      Sandbox
+
+	// Home is the folder for everything stored. It defaults to
+	// MINIAGENTIC_HOME, then to the platform's usual folders.
+	Home string
+	// Protect lists more files and folders that no tool or command may read or write.
+	Protect []string
+	// Redact lists more secrets to keep out of sessions and exports, beside the providers' keys.
+	Redact []string
+	// Sessions stores conversations, for [Agent.Resume].
+	Sessions bool
+	// Undo records what each request changes, for [Agent.Undo].
+	Undo bool
+	// Notes gives the model notes that last across conversations.
+	Notes bool
+}
+
+// Sandbox chooses and widens the confinement of commands.
+type Sandbox struct {
+	// Backend is "auto" (the default), "bwrap", "landlock", "macos", "docker", "podman" or "none".
+	Backend string
+	// Writable and Readable are more paths for commands; Env names secret variables to let through.
+	Writable, Readable, Env []string
+	// Image is the container image for docker and podman.
+	Image string
+}
