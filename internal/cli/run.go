@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"miniagentic/internal/console"
+)
+
+// maxInput is far more than any model's window holds.
+const maxInput = 16 << 20
+
+var errTooMuchInput = errors.New("the input is over 16 MB; save it in the workspace and name the file instead")
+
+// run handles a prompt, a task, or else a session. Its error is one of usage.
+func (inv *invocation) run(prompt string, hasPrompt, hasTask bool) error {
+	if hasPrompt && hasTask {
+		return errors.New("give a prompt or --task, not both")
+	}
+	interactive := !hasPrompt && !hasTask
+	s, err := inv.open(interactive)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+
+	if inv.latest || inv.resume != "" {
+		if err := s.Agent.Resume(inv.resume); err != nil {
+			return err
+		}
+	}
+	if interactive {
+		inv.status = s.converse()
+		return nil
+	}
+
+	line, err := inv.oneLine(s.Agent.Workspace(), prompt, hasTask)
+	if err != nil {
+		return err
+	}
+	if line.Kind == console.Empty {
+		return errors.New("the prompt is empty")
+	}
+	inv.status = s.handle(line)
+	return nil
+}
+
+// oneLine returns the line of a one-shot run, with any piped input that belongs to it.
+func (inv *invocation) oneLine(dir, prompt string, isTask bool) (console.Line, error) {
+	line := console.Route(prompt, dir)
+	if isTask {
+		line = console.Line{Kind: console.Prompt, Text: console.DropMentions(inv.task, dir)}
+	}
+	if isTask && inv.task == "-" || !isTask && line.Kind == console.Prompt && !isTerminal(os.Stdin) {
+		piped, err := readInput()
+		if err != nil {
+			return line, err
+		}
+		if isTask {
+			line.Text = piped
+		} else if piped != "" {
+			line.Text += "\n\n" + piped
+		}
+	}
+	if line.Kind == console.Prompt && strings.TrimSpace(line.Text) == "" {
+		line.Kind = console.Empty
+	}
+	return line, nil
+}
+
+func readInput() (string, error) {
+	announcement := time.AfterFunc(time.Second, func() {
+		fmt.Fprintln(os.Stderr, "Waiting for standard input to end. Add </dev/null to do without.")
+	})
+	defer announcement.Stop()
+	data, err := io.ReadAll(io.LimitReader(decoded(os.Stdin), maxInput+1))
+	switch text := strings.TrimRight(string(data), "\r\n"); {
+	case err != nil:
+		return "", fmt.Errorf("reading standard input: %w", err)
+	case len(data) > maxInput:
+		return "", errTooMuchInput
+	case strings.ContainsRune(text, 0):
+		return "", errors.New("standard input is not text; save it in the workspace and name the file instead")
+	default:
+		return text, nil
+	}
+}
+
+// decoded reads UTF-8, or the UTF-16 that Windows tools write.
+func decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

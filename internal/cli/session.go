@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"miniagentic"
+	"miniagentic/agent"
+	"miniagentic/internal/console"
+)
+
+// session handles lines, one or many, on the standard streams.
+type session struct {
+	*console.Console
+	face *face
+	view view
+
+	// attended is true when a person is typing the lines at a terminal.
+	attended bool
+	// alive ends when the program is told to stop; Ctrl-C ends only a line.
+	alive context.Context
+	stop  context.CancelFunc
+}
+
+// view shows what becomes of a line.
+type view interface {
+	event(agent.Event)
+	// output takes what a slash command or shell line prints.
+	output() io.Writer
+	end(outcome outcome, sessionID string)
+}
+
+type outcome struct {
+	agent.Result
+	err error
+	// code is a shell line's exit code.
+	code int
+}
+
+func (inv *invocation) open(interactive bool) (*session, error) {
+	cfg, sources, err := inv.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	s := &session{attended: interactive && isTerminal(os.Stdin)}
+	text := newTextView(os.Stdout, os.Stderr, interactive || isTerminal(os.Stdout))
+	s.view, s.face = text, newFace(text, interactive, inv.setup)
+	if inv.json {
+		s.view = &jsonView{w: os.Stdout, notify: text.status}
+	}
+	if s.Console, err = console.Open(cfg, sources, s.face, s.attended); err != nil {
+		return nil, err
+	}
+	s.alive, s.stop = signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	return s, nil
+}
+
+func (s *session) close() {
+	if err := s.Agent.Close(); err != nil {
+		s.face.Notify(err.Error())
+	}
+	s.stop()
+}
+
+// converse handles lines until the input ends.
+func (s *session) converse() int {
+	if s.attended {
+		s.face.Notify(fmt.Sprintf("Mini Agentic %s in %s. /help lists the commands.", version, s.Agent.Workspace()))
+		s.Agent.Warm()
+	}
+	for interrupted := false; s.alive.Err() == nil; {
+		typed, err := s.readLine()
+		switch {
+		case errors.Is(err, io.EOF):
+			return exitOK
+		case errors.Is(err, context.Canceled) && (interrupted || !s.attended):
+			return exitInterrupted
+		case errors.Is(err, context.Canceled):
+			interrupted = true
+			s.face.Notify("Press Ctrl-C again, or Ctrl-D, to leave.")
+			continue
+		case err != nil:
+			s.view.end(outcome{err: err}, "")
+			return exitFailed
+		}
+		interrupted = false
+		switch line := console.Route(typed, s.Agent.Workspace()); line.Kind {
+		case console.Empty:
+		case console.Quit:
+			return exitOK
+		default:
+			if s.handle(line) == exitInterrupted && !s.attended {
+				return exitInterrupted
+			}
+		}
+	}
+	return exitInterrupted
+}
+
+func (s *session) readLine() (string, error) {
+	ctx, stop := signal.NotifyContext(s.alive, os.Interrupt)
+	defer stop()
+	if s.attended {
+		return s.face.ask(ctx, ">")
+	}
+	return s.face.lines.next(ctx)
+}
+
+// handle sees one line through, and returns the exit status that it earns.
+func (s *session) handle(line console.Line) int {
+	ctx, stop := signal.NotifyContext(s.alive, os.Interrupt)
+	defer stop()
+
+	out := outcome{Result: agent.Result{Stop: agent.StopAnswer}}
+	switch line.Kind {
+	case console.Prompt:
+		for event, err := range s.Ask(ctx, line.Text) {
+			if result, ok := event.(agent.Result); ok {
+				out.Result, out.err = result, err
+			} else {
+				s.view.event(event)
+			}
+		}
+	case console.SlashCommand:
+		out.err = s.Execute(ctx, line.Text, s.view.output())
+	case console.HostShell:
+		if out.err = errHostShell; s.attended {
+			out.code, out.err = s.HostShell(ctx, line.Text)
+		}
+	case console.Shell:
+		out.code, out.err = s.Shell(ctx, line.Text, s.attended, s.view.output())
+	}
+	if out.err != nil && ctx.Err() != nil {
+		out.Stop = agent.StopCancelled
+	}
+	s.view.end(out, s.Agent.Session())
+	return out.status(s.face.refused)
+}
+
+var errHostShell = fmt.Errorf("%w: !! works only when typed at a terminal; ! runs a command in the sandbox", console.ErrUsage)
+
+func (out outcome) status(refused bool) int {
+	switch {
+	case out.Stop == agent.StopCancelled:
+		return exitInterrupted
+	case errors.Is(out.err, console.ErrUsage):
+		return exitUsage
+	case refused || errors.Is(out.err, miniagentic.ErrNobodyToAsk):
+		return exitRefused
+	case out.err != nil:
+		return exitFailed
+	case out.Stop == agent.StopRounds || out.Stop == agent.StopRepeats:
+		return exitStopped
+	}
+	return out.code
+}

@@ -1,0 +1,164 @@
+package console
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"miniagentic"
+	"miniagentic/internal/home"
+	"miniagentic/internal/toolbox"
+	"miniagentic/tool"
+	"miniagentic/workspace"
+)
+
+// browseLimit bounds what a browsing command prints, in bytes.
+const browseLimit = 200_000
+
+// browse makes a command of a reading tool, uncaged, whose words fill the named parameters.
+func browse(name string, required int, parameters ...string) func(*Console, call) error {
+	return func(c *Console, out call) error {
+		args, err := c.bind(out.arg, required, parameters)
+		if err != nil {
+			return err
+		}
+		ws, err := workspace.Open(c.Agent.Workspace(), workspace.Options{Uncaged: true})
+		if err != nil {
+			return err
+		}
+		defer ws.Close()
+		f := toolbox.NewFiles(ws, toolbox.FileOptions{})
+		t, _ := tool.Set{f.Ls(), f.Tree(), f.Find(), f.Grep(), f.Read()}.Find(name)
+		result, err := t.Call(tool.WithScope(out, tool.Scope{Limit: browseLimit}), args)
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintln(out, strings.TrimSuffix(result.Text, "\n"))
+		return err
+	}
+}
+
+func (c *Console) bind(arg string, required int, parameters []string) (json.RawMessage, error) {
+	dir, values := c.Agent.Workspace(), words(arg)
+	if parameters[0] == "path" && arg != "" && exists(dir, arg) {
+		values = []string{arg} // a path with spaces needs no quotes
+	}
+	if len(values) < required || len(values) > len(parameters) {
+		return nil, ErrUsage
+	}
+	args := map[string]any{}
+	for i, value := range values {
+		switch name := parameters[i]; name {
+		case "path":
+			args[name] = home.Expand(DropMentions(value, dir))
+		case "pattern", "glob":
+			args[name] = value
+		default:
+			number, err := strconv.Atoi(value)
+			if err != nil {
+				return nil, ErrUsage
+			}
+			args[name] = number
+		}
+	}
+	return json.Marshal(args)
+}
+
+func (c *Console) path(out call) error {
+	if out.arg == "" {
+		fmt.Fprintln(out, c.Agent.Workspace())
+		return nil
+	}
+	dir := c.Agent.Workspace()
+	if err := c.Agent.SetWorkspace(absolute(dir, unquote(DropMentions(out.arg, dir)))); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "Now in %s, with a new conversation.\n", c.Agent.Workspace())
+	return nil
+}
+
+func (c *Console) undo(out call) error {
+	reverted, err := c.Agent.Undo()
+	return describeRevert(out, "undo", "Undid", reverted, err)
+}
+
+func (c *Console) redo(out call) error {
+	reverted, err := c.Agent.Redo()
+	return describeRevert(out, "redo", "Redid", reverted, err)
+}
+
+func describeRevert(w io.Writer, verb, past string, reverted miniagentic.Reverted, err error) error {
+	if errors.Is(err, miniagentic.ErrNothingToUndo) {
+		return fmt.Errorf("there is nothing to %s", verb)
+	} else if err != nil {
+		return err
+	}
+	fmt.Fprintf(w, "%s: %s\n", past, Brief(reverted.Request, 70))
+	if len(reverted.Restored) > 0 {
+		fmt.Fprintln(w, "Restored:", ListPaths(reverted.Restored))
+	}
+	if reverted.Git {
+		fmt.Fprintln(w, "Restored git's history.")
+	}
+	if len(reverted.Kept) > 0 {
+		fmt.Fprintln(w, "Left alone, because changed since:", strings.Join(reverted.Kept, ", "))
+	}
+	return nil
+}
+
+// ListPaths names the first few paths, and counts the rest.
+func ListPaths(paths []string) string {
+	const most = 8
+	if len(paths) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
+	}
+	return strings.Join(paths, ", ")
+}
+
+func (c *Console) diff(out call) error {
+	err := c.Agent.Diff(out)
+	if errors.Is(err, miniagentic.ErrNothingToUndo) {
+		_, err = fmt.Fprintln(out, "No changes.")
+	}
+	return err
+}
+
+func (c *Console) jobs(out call) error {
+	if out.arg != "" {
+		id, err := numberAfter("stop", out.arg)
+		if err != nil {
+			return err
+		}
+		if err := c.Agent.StopJob(id); err != nil {
+			return err
+		}
+	}
+	var rows [][]any
+	for _, job := range c.Agent.Jobs() {
+		status := "running"
+		if !job.Running {
+			status = fmt.Sprint("exit ", job.Code)
+		}
+		rows = append(rows, []any{job.ID, status, Brief(job.Command, 60), job.Log})
+	}
+	return writeList(out, rows, "No background commands.")
+}
+
+func numberAfter(verb, arg string) (int, error) {
+	word, rest := cutWord(arg)
+	number, err := strconv.Atoi(rest)
+	if word != verb || err != nil {
+		return 0, ErrUsage
+	}
+	return number, nil
+}
+
+func writeList(w io.Writer, rows [][]any, ifNone string) error {
+	if len(rows) == 0 {
+		rows = [][]any{{ifNone}}
+	}
+	return writeTable(w, rows)
+}

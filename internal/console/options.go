@@ -1,0 +1,48 @@
+package console
+
+import (
+	"cmp"
+
+	"miniagentic"
+	"miniagentic/agent"
+	"miniagentic/internal/config"
+	"miniagentic/llm"
+)
+
+// AgentOptions turns settings into the library's options, all but Approve.
+func AgentOptions(cfg config.Config) miniagentic.Options {
+	opts := miniagentic.Options{
+		Workspace: cfg.Workspace,
+
+		Provider: cfg.Provider, Host: cfg.Host, Model: cfg.Model, APIKey: cfg.APIKey,
+		ContextWindow: cfg.ContextWindow,
+		Think:         llm.Think(cfg.Think),
+		Retry:         &llm.RetryPolicy{},
+		Limits:        agent.Limits{Rounds: cfg.MaxRounds, History: cfg.CharBudget, MalformedRetries: cmp.Or(cfg.MalformedRetries, -1)},
+
+		SystemPrompt: cfg.SystemPrompt,
+		ReadOnly:     cfg.ReadOnly,
+		Yes:          cfg.Yes,
+		Allow:        cfg.Allow,
+		AllowNetwork: cfg.AllowNetwork,
+		Sandbox:      miniagentic.Sandbox(cfg.Sandbox),
+
+		Sessions: true,
+		Undo:     true,
+		Notes:    cfg.Note,
+		Redact:   cfg.Secrets,
+	}
+	if retry := cfg.Retry; retry.Enabled {
+		opts.Retry = &llm.RetryPolicy{MaxRetries: retry.MaxRetries, InitialDelay: retry.InitialDelay, MaxDelay: retry.MaxDelay, Base: retry.ExponentialBase}
+	}
+	if cfg.File != "" {
+		opts.Protect = []string{cfg.File}
+	}
+	if !cfg.FileTools {
+		opts.Without = append(opts.Without, "tree", "ls", "find", "grep", "read", "edit", "write", "mkdir")
+	}
+	if !cfg.Bash {
+		opts.Without = append(opts.Without, "run")
+	}
+	return opts
+}
