@@ -1,0 +1,71 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+)
+
+// meter stands between an agent and Ollama, and counts what passes. That way
+// every agent is measured alike, whatever it reports of itself.
+type meter struct {
+	server *httptest.Server
+
+	mu        sync.Mutex
+	exchanges []*bytes.Buffer
+}
+
+func startMeter(ollama *url.URL) *meter {
+	m := &meter{}
+	m.server = httptest.NewServer(&httputil.ReverseProxy{
+		Rewrite:        func(r *httputil.ProxyRequest) { r.SetURL(ollama) },
+		ModifyResponse: m.tap,
+		FlushInterval:  -1,
+		ErrorLog:       log.New(io.Discard, "", 0), // agents hang up on replies that they stop
+	})
+	return m
+}
+
+func (m *meter) tap(response *http.Response) error {
+	if !strings.Contains(response.Request.URL.Path, "/chat") {
+		return nil
+	}
+	reply := &bytes.Buffer{}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.exchanges = append(m.exchanges, reply)
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.TeeReader(response.Body, reply), response.Body}
+	return nil
+}
+
+// stop returns the requests made and their tokens, prompts included. A reply
+// that the agent hung up on reports no tokens.
+func (m *meter) stop() (rounds, tokens int) {
+	m.server.CloseClientConnections()
+	m.server.Close()
+	for _, reply := range m.exchanges {
+		for line := range bytes.Lines(reply.Bytes()) {
+			var counts struct {
+				Prompt int `json:"prompt_eval_count"`
+				Reply  int `json:"eval_count"`
+				Usage  struct {
+					Total int `json:"total_tokens"`
+				}
+			}
+			if json.Unmarshal(bytes.TrimPrefix(line, []byte("data: ")), &counts) == nil {
+				tokens += counts.Prompt + counts.Reply + counts.Usage.Total
+			}
+		}
+	}
+	return len(m.exchanges), tokens
+}
