@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"miniagentic/internal/home"
+	"miniagentic/internal/provider/address"
 )
 
 // What Mini-Agent assumes where its file is silent, and what its example file holds.
@@ -43,7 +43,7 @@ func (l *loader) chooseProvider() error {
 		}
 		return nil
 	}
-	if key.text == "" || key.text == placeholderKey || l.file.first("api_base").text != "" || filed != "anthropic" && filed != "openai" {
+	if key.text == "" || l.file.first("api_base").text != "" || filed != "anthropic" && filed != "openai" {
 		return nil
 	}
 	return l.chooseKeysHost(key, named.text != "")
@@ -53,14 +53,15 @@ func (l *loader) chooseProvider() error {
 // and otherwise the provider's vendor. A wrong guess would hand the key to a stranger.
 func (l *loader) chooseKeysHost(key value, providerNamed bool) error {
 	model := strings.ToLower(l.file.first("model").text)
+	asked := strings.ToLower(l.given(modelSetting(&l.config)).text)
 	isVendors := strings.HasPrefix(key.text, "sk-ant-") || strings.HasPrefix(key.text, "sk-proj-")
 	switch {
 	case !isVendors && (strings.HasPrefix(model, "minimax") || model == "" && !providerNamed):
 		l.file.values["api_base"] = []value{{miniMaxHost, key.source}}
-	case l.Flags["host"] != "": // the key will not be used
+	case l.Flags["host"] != "" || key.text == placeholderKey: // the key will not be used
 	case !providerNamed:
 		return fmt.Errorf("%s: it is unclear whose api_key this is; add provider (anthropic or openai), and api_base unless the key is that vendor's", key.source)
-	case !isVendors && model == "":
+	case !isVendors && model == "" && (asked == "" || strings.HasPrefix(asked, "minimax")):
 		return fmt.Errorf("%s: it is unclear whose api_key this is; add model, or api_base (%s for MiniMax)", key.source, miniMaxHost)
 	}
 	return nil
@@ -70,7 +71,10 @@ func (l *loader) chooseKeysHost(key value, providerNamed bool) error {
 func (l *loader) finishProvider() error {
 	c := &l.config
 	key := l.file.first("api_key")
-	if c.sources["api_key"] == key.source && origin(c.Host) != origin(l.file.first("api_base").text) {
+	usualHost := map[string]string{
+		"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com", "openai-responses": "https://api.openai.com",
+	}[c.Provider]
+	if c.sources["api_key"] == key.source && c.Host != "" && origin(c.Host) != origin(cmp.Or(l.file.first("api_base").text, usualHost)) {
 		c.APIKey, c.sources["api_key"] = "", key.source+" is for another host; set MINIAGENTIC_API_KEY"
 	}
 	for _, variable := range []string{"MINIAGENTIC_API_KEY", "MINIAGENTIC_CLOUD_TOKEN", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "MINIMAX_API_KEY"} {
@@ -96,12 +100,12 @@ func (l *loader) finishProvider() error {
 }
 
 // origin returns the part of an address that says who receives a request.
-func origin(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" {
-		return address
+func origin(host string) string {
+	base, err := address.Parse(host)
+	if err != nil {
+		return host
 	}
-	return strings.ToLower(u.Scheme + "://" + u.Host)
+	return strings.ToLower(base.Scheme + "://" + base.Host)
 }
 
 // RememberModel makes model the provider's default, for when no flag, variable or file names one.

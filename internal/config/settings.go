@@ -23,12 +23,12 @@ type setting struct {
 func settings(c *Config, dir string) []setting {
 	return []setting{
 		providerSetting(c),
-		{name: "api_base", flag: "host", variable: ollamaHost, field: address(&c.Host, c.Provider == "ollama")},
+		{name: "api_base", flag: "host", variable: ollamaHost, field: baseURL(&c.Host, c.Provider == "ollama")},
 		{name: "api_key", variable: "MINIAGENTIC_API_KEY", field: secret(&c.APIKey)},
-		{name: "model", flag: "model", variable: "MINIAGENTIC_MODEL", field: one(&c.Model, text)},
+		modelSetting(c),
 		{name: "context_window", flag: "context", field: one(&c.ContextWindow, whole(256))},
 		{name: "think", flag: "think", field: one(&c.Think, thinking)},
-		{name: "cloud_url", variable: "MINIAGENTIC_CLOUD_URL", field: address(&c.CloudURL, false)},
+		{name: "cloud_url", variable: "MINIAGENTIC_CLOUD_URL", field: baseURL(&c.CloudURL, false)},
 		{name: "workspace_dir", flag: "workspace", variable: "MINIAGENTIC_WORKSPACE", fallback: ".", field: one(&c.Workspace, fromHere)},
 		{name: "system_prompt_path", fallback: usualPrompt, field: one(&c.promptPath, from(dir))},
 
@@ -69,7 +69,12 @@ func settings(c *Config, dir string) []setting {
 	}
 }
 
-// providerSetting stands apart because other settings depend on its value.
+// The provider and the model are also consulted before the table is.
+
+func modelSetting(c *Config) setting {
+	return setting{name: "model", flag: "model", variable: "MINIAGENTIC_MODEL", field: one(&c.Model, text)}
+}
+
 func providerSetting(c *Config) setting {
 	return setting{name: "provider", flag: "provider", variable: "MINIAGENTIC_PROVIDER", fallback: "ollama", field: one(&c.Provider, provider)}
 }

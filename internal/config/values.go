@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 
 	"miniagentic/internal/home"
 	"miniagentic/internal/permit"
+	"miniagentic/internal/provider/address"
 )
 
 // field joins a setting to its place in Config. Errors from set read on from the
@@ -78,24 +78,23 @@ func secret(place *string) field {
 	return f
 }
 
-// address is a base URL. Ollama's has a looser syntax, which its client checks.
-func address(place *string, loose bool) field {
+// baseURL is a server's address. Ollama's has a syntax of its own, which its client checks.
+func baseURL(place *string, isOllama bool) field {
 	f := one(place, func(s string) (string, error) {
-		if u, err := url.Parse(s); !loose && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
-			return "", errors.New("must be a URL that starts with https:// or http://")
+		if _, err := address.Parse(s); err != nil && !isOllama {
+			return "", errors.New("must be a URL such as https://example.com/v1")
 		}
 		return s, nil
 	})
 	f.show = func() string {
-		shown := *place
-		if at := strings.LastIndex(shown, "@"); at >= 0 {
-			scheme := shown[:strings.Index(shown[:at], "//")+1]
-			shown = strings.Replace(scheme, "/", "//", 1) + mask + shown[at:]
+		base, err := address.Parse(*place)
+		if err != nil {
+			return (*place)[strings.LastIndex(*place, "@")+1:]
 		}
-		if base, _, hasQuery := strings.Cut(shown, "?"); hasQuery {
-			return base + "?" + mask
+		if len(address.Keys(base)) == 0 {
+			return *place
 		}
-		return shown
+		return base.Scheme + "://" + base.Host + " " + mask
 	}
 	return f
 }

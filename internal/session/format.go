@@ -40,10 +40,10 @@ type toolSpec struct {
 	Schema      string `json:"schema"`
 }
 
-func pack(h Header, redact redactor) *header {
-	packed := &header{Provider: h.Provider, Model: h.Model, System: redact.text(h.System)}
+func pack(h Header) *header {
+	packed := &header{Provider: h.Provider, Model: h.Model, System: h.System}
 	for _, t := range h.Tools {
-		packed.Tools = append(packed.Tools, toolSpec{t.Name, redact.text(t.Description), redact.text(string(t.Schema))})
+		packed.Tools = append(packed.Tools, toolSpec{t.Name, t.Description, string(t.Schema)})
 	}
 	return packed
 }
@@ -63,12 +63,12 @@ func (h *header) unpack() Header {
 	return unpacked
 }
 
-func encode(entries []entry) ([]byte, error) {
+func encode(entries []entry, redact redactor) ([]byte, error) {
 	var lines bytes.Buffer
 	encoder := json.NewEncoder(&lines)
 	encoder.SetEscapeHTML(false)
 	for _, e := range entries {
-		if err := encoder.Encode(e); err != nil {
+		if err := encoder.Encode(redact.entry(e)); err != nil {
 			return nil, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"miniagentic/internal/termtext"
 	"miniagentic/llm"
 )
 
@@ -85,7 +86,7 @@ func (summary *Summary) describe(dir string) bool {
 	}
 	if i := slices.IndexFunc(s.messages, llm.Message.IsRequest); i >= 0 {
 		start := fmt.Sprintf("%.200s", strings.TrimSpace(s.messages[i].Text()))
-		summary.Request = printable(strings.Join(strings.Fields(start), " "))
+		summary.Request = strings.Join(strings.Fields(termtext.Clean(start)), " ")
 	}
 	return s.revision > 0
 }

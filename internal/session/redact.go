@@ -35,6 +35,20 @@ func (r redactor) text(text string) string {
 	return text
 }
 
+// entry returns a redacted copy.
+func (r redactor) entry(e entry) entry {
+	if e.Change != nil {
+		e.Change = &llm.Change{Keep: e.Change.Keep, Add: r.messages(e.Change.Add)}
+	}
+	if h := e.Header; h != nil {
+		e.Header = &header{Provider: h.Provider, Model: r.text(h.Model), System: r.text(h.System)}
+		for _, t := range h.Tools {
+			e.Header.Tools = append(e.Header.Tools, toolSpec{t.Name, r.text(t.Description), r.text(t.Schema)})
+		}
+	}
+	return e
+}
+
 // messages returns redacted copies.
 func (r redactor) messages(messages []llm.Message) []llm.Message {
 	messages = slices.Clone(messages)

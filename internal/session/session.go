@@ -24,8 +24,10 @@ type Header struct {
 	Provider, Model string
 }
 
-// Session is one conversation and all that it has been. What it returns is
-// what it stores, so secrets are redacted there too. It is safe for concurrent use.
+// Session is one conversation and all that it has been. It is safe for concurrent use.
+//
+// Secrets are redacted from what is written, not from the live conversation: a
+// model that saw a file with its key redacted might write it back that way.
 type Session struct {
 	id, path, workspace string
 	redact              redactor
@@ -111,7 +113,7 @@ func (s *Session) Header() Header {
 func (s *Session) SetHeader(h Header) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	packed := pack(h, s.redact)
+	packed := pack(h)
 	if reflect.DeepEqual(packed, s.header) {
 		return nil
 	}
@@ -123,7 +125,7 @@ func (s *Session) SetHeader(h Header) error {
 func (s *Session) Record(change llm.Change) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	change.Add = s.redact.messages(change.Add)
+	change.Add = slices.Clone(change.Add)
 	return s.add(entry{Change: &change})
 }
 
@@ -144,13 +146,16 @@ func (s *Session) Usage() llm.Usage {
 	return s.usage
 }
 
-// Messages returns the conversation. After a kill, its last calls may have no
-// result: see llm.Unanswered.
+// Messages returns the conversation, which must not be modified. After a kill,
+// its last calls may have no result: see llm.Unanswered.
 func (s *Session) Messages() []llm.Message {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.messages)
+	return slices.Clip(s.messages)
 }
+
+// Redacted returns the conversation without its secrets, for export.
+func (s *Session) Redacted() []llm.Message { return s.redact.messages(s.Messages()) }
 
 // Revision returns the number of changes so far.
 func (s *Session) Revision() int {
@@ -203,8 +208,7 @@ func (s *Session) apply(e entry) error {
 		if e.Change.Keep < 0 || e.Change.Keep > len(s.messages) {
 			return fmt.Errorf("a change keeps %d messages of %d", e.Change.Keep, len(s.messages))
 		}
-		// Only copies are handed out, so the old tail can be overwritten.
-		s.messages = e.Change.Apply(s.messages[:e.Change.Keep])
+		s.messages = e.Change.Apply(s.messages)
 		s.revision++
 	case e.Header != nil:
 		s.header = e.Header
@@ -219,7 +223,7 @@ func (s *Session) save() error {
 	if s.file == nil || s.revision == 0 || s.saved == len(s.entries) {
 		return nil
 	}
-	lines, err := encode(s.entries[s.saved:])
+	lines, err := encode(s.entries[s.saved:], s.redact)
 	if err == nil {
 		err = s.file.append(lines)
 	}

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
 	"miniagentic/internal/home"
+	"miniagentic/internal/termtext"
 	"miniagentic/llm"
 )
 
@@ -23,9 +23,10 @@ func WriteText(w io.Writer, s *Session) error {
 	s.mu.Unlock()
 
 	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "Session %s in %s\n", s.id, printable(s.workspace))
+	fmt.Fprintf(out, "Session %s in %s\n", s.id, termtext.Clean(s.workspace))
 	var past Session
 	for _, e := range entries {
+		e = s.redact.entry(e)
 		for _, b := range news(e, past.messages) {
 			fmt.Fprintf(out, "\n%s  %s\n", e.Time.Local().Format(time.DateTime), b.title)
 			for line := range strings.Lines(b.body) {
@@ -70,7 +71,7 @@ func WriteJSON(w io.Writer, messages []llm.Message) error {
 type block struct{ title, body string }
 
 func newBlock(title, body string) block {
-	if body = strings.TrimRight(printable(body), "\n"); body != "" {
+	if body = strings.TrimRight(termtext.Clean(body), "\n"); body != "" {
 		body += "\n"
 	}
 	return block{title, body}
@@ -163,17 +164,4 @@ func fenceFor(text string) string {
 		longest = max(longest, run)
 	}
 	return strings.Repeat("`", longest+1)
-}
-
-// printable spells out the characters that would steer a terminal.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
 }
