@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -26,7 +27,7 @@ type recorder struct {
 	mu          sync.Mutex
 	paths       []string
 	bodies      []string
-	connections int
+	connections atomic.Int32
 }
 
 func serve(t testing.TB, handler http.Handler) *recorder {
@@ -40,10 +41,8 @@ func serve(t testing.TB, handler http.Handler) *recorder {
 		handler.ServeHTTP(w, req)
 	}))
 	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
-		r.mu.Lock()
-		defer r.mu.Unlock()
 		if state == http.StateNew {
-			r.connections++
+			r.connections.Add(1)
 		}
 	}
 	server.Start()

@@ -39,8 +39,8 @@ func TestWindowIsFittedOnce(t *testing.T) {
 
 			_, deltas = chat(t, client, hello())
 			info, _ := client.Describe(t.Context())
-			if got := server.take(); got != "chat" || len(deltas) != 1 || info.Window != tt.window || server.connections != 1 {
-				t.Errorf("second round: requests %q, deltas %v, window %d, %d connections", got, deltas, info.Window, server.connections)
+			if got := server.take(); got != "chat" || len(deltas) != 1 || info.Window != tt.window || server.connections.Load() != 1 {
+				t.Errorf("second round: requests %q, deltas %v, window %d, %d connections", got, deltas, info.Window, server.connections.Load())
 			}
 
 			chat(t, server.client(t, Options{Window: tt.asked}), hello())
