@@ -1,0 +1,130 @@
+package skills
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"miniagentic/internal/termtext"
+	"miniagentic/workspace"
+)
+
+const (
+	fileName = "SKILL.md"
+	// maxDepth leaves room for a cloned collection: repo/plugins/NAME/skills/GROUP/SKILL.
+	maxDepth   = 6
+	maxFolders = 5000
+)
+
+// opener opens a file or folder by its absolute path, and never blocks.
+type opener func(path string) (*os.File, error)
+
+func openOwn(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
+// openCaged keeps a link in a cloned project from bringing other files into the prompt.
+func openCaged(w *workspace.Workspace) opener {
+	return func(path string) (*os.File, error) {
+		target, err := w.Target(path)
+		if err != nil {
+			return nil, err
+		}
+		if strings.EqualFold(filepath.Base(path), fileName) && workspace.IsSecret(target) {
+			return nil, errors.New("it is a link to a secret file")
+		}
+		return w.Open(target)
+	}
+}
+
+// finder searches one folder of skills.
+type finder struct {
+	open     opener
+	listed   []fs.FileInfo // links may lead in a circle
+	budget   int
+	skills   []installed
+	problems []error
+}
+
+func find(dir string, open opener) ([]installed, []error) {
+	f := finder{open: open, budget: maxFolders}
+	f.list(dir, 0)
+	if f.budget < 0 {
+		f.problems = append(f.problems, skipped(dir,
+			fmt.Errorf("only its first %d folders were searched; move out what is no skill", maxFolders)))
+	}
+	return f.skills, f.problems
+}
+
+// list searches the folders in dir. Those in a skill's folder are its own files.
+func (f *finder) list(dir string, depth int) {
+	entries, err := f.entries(dir)
+	if err != nil && !absent(err) {
+		f.problems = append(f.problems, skipped(dir, err))
+	}
+	for _, entry := range entries {
+		if strings.EqualFold(entry.Name(), fileName) && f.read(filepath.Join(dir, entry.Name())) && depth > 0 {
+			return
+		}
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if depth == maxDepth || entry.Type().IsRegular() || slices.Contains([]string{".git", ".venv", "node_modules", "__MACOSX"}, name) {
+			continue
+		}
+		if f.budget--; f.budget < 0 {
+			return
+		}
+		// Trying the usual name first saves listing nearly every folder.
+		if folder := filepath.Join(dir, name); !f.read(filepath.Join(folder, fileName)) {
+			f.list(folder, depth+1)
+		}
+	}
+}
+
+// entries returns what dir holds, by name, unless it was listed before.
+func (f *finder) entries(dir string) ([]fs.DirEntry, error) {
+	folder, err := f.open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	info, err := folder.Stat()
+	if err != nil || !info.IsDir() || slices.ContainsFunc(f.listed, func(seen fs.FileInfo) bool { return os.SameFile(seen, info) }) {
+		return nil, err
+	}
+	f.listed = append(f.listed, info)
+	entries, err := folder.ReadDir(-1)
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
+}
+
+// read records the skill at path, or its problem, and reports whether there was either.
+func (f *finder) read(path string) bool {
+	skill, err := readHeader(path, f.open)
+	switch {
+	case absent(err):
+		return false
+	case err != nil:
+		f.problems = append(f.problems, skipped(path, err))
+	default:
+		f.skills = append(f.skills, skill)
+	}
+	return true
+}
+
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func skipped(path string, why error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](why); ok {
+		why = pathError.Err
+	}
+	return fmt.Errorf("skipped the skill at %s: %w", termtext.Visible(path), why)
+}
