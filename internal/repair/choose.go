@@ -38,7 +38,7 @@ func (c *chooser) Chat(ctx context.Context, req llm.Request, emit func(llm.Delta
 		emit(llm.Delta{Kind: llm.DeltaNotice, Text: "The model's tool calls keep failing, so it now gets its tools as text."})
 	default:
 		reply, err := c.native.Chat(ctx, req, emit)
-		c.record(req, err)
+		c.record(req, reply, err)
 		if !llm.IsKind(err, llm.NoTools) {
 			return reply, err
 		}
@@ -58,18 +58,28 @@ func (c *chooser) wroteAsText(message llm.Message) bool {
 }
 
 // record notes how a native request ended.
-func (c *chooser) record(req llm.Request, err error) {
+func (c *chooser) record(req llm.Request, reply llm.Reply, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	failure, failed := errors.AsType[*llm.Error](err)
 	switch {
-	case err == nil:
-		c.failures = 0
-	case !failed:
-	case failure.Kind == llm.NoTools:
+	case llm.IsKind(err, llm.NoTools):
 		c.refused = true
-	case failure.Kind == llm.Malformed && failure.Message != cutMessage: // no protocol helps with length
+	case unreadable(reply, err):
 		c.failures++
 		c.failedAt = len(req.Messages)
+	case err == nil:
+		c.failures = 0
 	}
+}
+
+// unreadable reports whether a call failed in a way that a grammar prevents.
+// Running out of tokens is not such a way.
+func unreadable(reply llm.Reply, err error) bool {
+	if failure, ok := errors.AsType[*llm.Error](err); ok {
+		return failure.Kind == llm.Malformed && failure.Message != cutMessage
+	}
+	return !reply.Cut && slices.ContainsFunc(reply.Message.Calls(), func(call llm.Call) bool {
+		_, readable := argumentObjects(call.Args)
+		return !readable
+	})
 }

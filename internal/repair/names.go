@@ -64,7 +64,9 @@ func (a aliases) find(names []string, written string) int {
 }
 
 // among reports whether word is one of words, which spaces separate.
-func among(words, word string) bool { return slices.Contains(strings.Fields(words), word) }
+func among(words, word string) bool {
+	return strings.Contains(words, word) && slices.Contains(strings.Fields(words), word)
+}
 
 // fold makes read_file, readFile and read-file the same.
 func fold(name string) string {

@@ -20,7 +20,7 @@ func textProtocol(model llm.Model, name string) llm.Model {
 		options.Known = func(string) bool { return true } // here, data would come inside an answer
 
 		plain := req
-		plain.Tools, plain.Messages = nil, plainHistory(req.Messages)
+		plain.Tools, plain.Messages = nil, append(exampleTurns(req.Tools), plainHistory(req.Messages)...)
 		if len(req.Tools) > 0 {
 			plain.System = strings.TrimLeft(req.System+"\n\n"+instructions(req.Tools), "\n")
 			plain.Schema = replySchema(req)

@@ -41,7 +41,7 @@ func TestProtocolConversation(t *testing.T) {
 	if !strings.HasPrefix(last.System, "Be brief.\n") || !strings.Contains(last.System, "read(path, start_line?: integer, end_line?: integer): Does read.") {
 		t.Errorf("system text: %s", last.System)
 	}
-	if m := last.Messages; m[1].Content() != call || m[3].Content() != answer ||
+	if m := last.Messages[len(exampleTurns(tools)):]; m[1].Content() != call || m[3].Content() != answer ||
 		m[2].Role != llm.User || m[2].Content() != resultText("ls", "b.png\n\nSTATE") || len(m[2].Images()) != 1 {
 		t.Errorf("history: %+v", m)
 	}
@@ -99,15 +99,17 @@ func TestReplySchema(t *testing.T) {
 }
 
 func TestChoiceOfProtocol(t *testing.T) {
-	unreadable, call := llmtest.Fail(llm.Malformed, "error parsing tool call"), llmtest.Say(lsJSON)
+	garbled, call := llmtest.Fail(llm.Malformed, "error parsing tool call"), llmtest.Say(lsJSON)
 	cut := llmtest.Step{Text: "<tool_call>{", Cut: true}
 	for _, c := range []struct {
 		why   string
 		steps []llmtest.Step
 		want  string // n for a native request, t for one as text
 	}{
-		{"two failures", []llmtest.Step{unreadable, llmtest.Say("<tool_call>{"), call, call}, "nntt"},
-		{"failures apart", []llmtest.Step{unreadable, call, unreadable, call}, "nnnn"},
+		{"two failures", []llmtest.Step{garbled, llmtest.Say("<tool_call>{"), call, call}, "nntt"},
+		{"broken arguments", []llmtest.Step{llmtest.Call("ls", "{"), llmtest.Call("ls", "path=a"), call}, "nnt"},
+		{"wrong arguments", []llmtest.Step{llmtest.Call("read", "{}"), llmtest.Call("read", "{}"), call}, "nnn"},
+		{"failures apart", []llmtest.Step{garbled, call, garbled, call}, "nnnn"},
 		{"long replies", []llmtest.Step{cut, cut, call}, "nnn"},
 		{"tools refused", []llmtest.Step{llmtest.Fail(llm.NoTools, "no"), call, call}, "ntt"},
 	} {
@@ -119,12 +121,12 @@ func TestChoiceOfProtocol(t *testing.T) {
 				req.Messages = append(req.Messages, o.Message, llm.ResultOf(o.Message.Calls()[0], "a"))
 			}
 		}
-		got := ""
+		var got []byte
 		for _, sent := range script.Requests() {
-			got += map[bool]string{true: "t", false: "n"}[sent.Tools == nil]
+			got = append(got, map[bool]byte{true: 't', false: 'n'}[sent.Tools == nil])
 		}
 		switched := strings.HasSuffix(c.want, "t")
-		if got != c.want || strings.Count(notices, ".") != strings.Count(c.want, "nt") {
+		if string(got) != c.want || strings.Count(notices, ".") != strings.Count(c.want, "nt") {
 			t.Errorf("%s: requests %s, notices %q", c.why, got, notices)
 		}
 		for name, asText := range map[string]bool{"m": switched, "another": false} {

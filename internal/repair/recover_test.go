@@ -38,6 +38,7 @@ func TestTextCalls(t *testing.T) {
 		{"an unknown tool in tags", `<tool_call>{"name":"greet","arguments":{}}</tool_call>`, "greet invalid: " + unknownTool("greet", tools), ""},
 
 		{"prose after a call", lsTagged + "\nThat lists it.", "malformed", ""},
+		{"prose on a call's line", lsTagged + " Done.", "malformed", ""},
 		{"prose after opening JSON", lsJSON + "\nThat lists it.", "malformed", ""},
 		{"a call passed over", "First:\n" + lsJSON + "\nThen:\n" + lsJSON, "malformed", ""},
 		{"broken JSON", "Here.\n" + `{"name":"write","arguments":{"path":"a","content":"say "hi""}}`, "malformed", ""},

@@ -13,12 +13,13 @@ import (
 
 const rules = `Reply with one JSON object.
 To use a tool: {"name": "TOOL", "arguments": {...}}
-When the task is done: {"answer": "your reply to the user"}`
+When the task is done: {"answer": "your reply to the user"}
+Requests that start with "Example:" are made up.`
 
-// examples are shown when their tool is on offer.
+// examples change nothing, because a model that is lost will copy one.
 var examples = []struct{ request, tool, args, result, answer string }{
+	{"Run git status", "run", `{"command": "git status"}`, "exit_code=0\nnothing to commit", "There is nothing to commit."},
 	{"Which port is set in app.ini?", "read", `{"path": "app.ini"}`, "1|port = 81", "The port is 81."},
-	{"Create todo.txt with the text buy milk", "write", `{"path": "todo.txt", "content": "buy milk\n"}`, "wrote todo.txt", "I created todo.txt."},
 }
 
 func instructions(tools []llm.ToolSpec) string {
@@ -27,14 +28,21 @@ func instructions(tools []llm.ToolSpec) string {
 	for _, tool := range tools {
 		fmt.Fprintf(&text, "- %s(%s): %s\n", tool.Name, signature(tool), strings.Join(strings.Fields(tool.Description), " "))
 	}
-	text.WriteString("\n" + rules)
+	return text.String() + "\n" + rules
+}
+
+// exampleTurns opens a conversation with the examples whose tool is on offer.
+// Given the same in its system text, a tiny model repeats its call and never answers.
+func exampleTurns(tools []llm.ToolSpec) []llm.Message {
+	var turns []llm.Message
 	for _, example := range examples {
 		if slices.Contains(toolNames(tools), example.tool) {
-			fmt.Fprintf(&text, "\n\nExample:\nUser: %s\nYou: %s\nUser: %s\nYou: %s", example.request,
-				callText(example.tool, example.args), resultText(example.tool, example.result), answerText(example.answer))
+			turns = append(turns,
+				llm.UserText("Example: "+example.request), llm.AssistantText(callText(example.tool, example.args)),
+				llm.UserText(resultText(example.tool, example.result)), llm.AssistantText(answerText(example.answer)))
 		}
 	}
-	return text.String()
+	return turns
 }
 
 func signature(tool llm.ToolSpec) string {

@@ -72,7 +72,7 @@ var exampleCues = []string{
 	"for example", "for instance", "e.g.", "example:", "is an example", "'s an example",
 	"look like:", "looks like:", "look like this:", "looks like this:", "would be:",
 	"you could ", "you would ", "contains:", "says:",
-	"par exemple", "exemple :", "例如", "示例：",
+	"par exemple", "exemple :", "例如", "示例：", //nolint:misspell // French
 }
 
 // introducesExample reports whether prose ends by announcing an example.

@@ -205,7 +205,7 @@ func (s *Scanner) call() bool {
 		s.fault = Broken
 		return s.hide(s.input.Len())
 	case broken || !meant:
-	case rest == "" || rest[0] == '\n' && (p.tagged || !s.spoken):
+	case rest == "", p.tagged && !s.spoken, rest[0] == '\n' && (p.tagged || !s.spoken):
 		s.calls, s.sinceCall = append(s.calls, p.calls...), s.text.Len()
 		return s.hide(p.Pos)
 	default:
