@@ -138,7 +138,8 @@ func choose(text string, matches []match, first, last int) (match, bool) {
 // withoutPastedNumbers strips the N| prefixes from text if the first is the
 // number of the line at offset, and that line has no such prefix of its own.
 func (f File) withoutPastedNumbers(offset int, text string) string {
-	if n := lineNumber(text); n > 0 && n == lineAt(f.Text, offset) && lineNumber(f.Text[lineStart(f.Text, min(offset, len(f.Text)-1)):]) == 0 {
+	line := f.Text[lineStart(f.Text, min(offset, len(f.Text)-1)):]
+	if n := lineNumber(text); n > 0 && n == lineAt(f.Text, offset) && lineNumber(line) == 0 {
 		return stripNumbers(text)
 	}
 	return text
@@ -146,14 +147,4 @@ func (f File) withoutPastedNumbers(offset int, text string) string {
 
 func (f File) replace(m match, text string) (File, error) {
 	return f.splice(m.start, m.end, restyle(f.Text, m, text))
-}
-
-// sharesLine reports whether some line of a that is not blank also occurs in b.
-func sharesLine(a, b string) bool {
-	for line := range strings.Lines(a) {
-		if line = strings.TrimSpace(line); line != "" && strings.Contains(b, line) {
-			return true
-		}
-	}
-	return false
 }

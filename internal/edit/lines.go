@@ -117,3 +117,17 @@ func indentOf(line string) string {
 func isBlank(text string) bool {
 	return strings.TrimLeft(text, blanks+"\n") == ""
 }
+
+// sharesLine reports whether a line of a that is not blank is also one of b, apart from the space around it.
+func sharesLine(a, b string) bool {
+	lines := map[string]bool{}
+	for line := range strings.Lines(a) {
+		lines[strings.TrimSpace(line)] = !isBlank(line)
+	}
+	for line := range strings.Lines(b) {
+		if lines[strings.TrimSpace(line)] {
+			return true
+		}
+	}
+	return false
+}

@@ -3,7 +3,6 @@ package edit
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // maxMatches bounds the work on a snippet that is everywhere.
@@ -82,10 +81,12 @@ func findLoose(text, old, replacement string) ([]match, string) {
 	for _, at := range occurrences(haystack, needle, func(at int) bool {
 		return edge(at, startsLine) && edge(at+len(needle), endsLine)
 	}) {
-		start := from.unfold(at, needle[0] != '\n')
+		start := from.unfold(at)
+		if needle[0] == '\n' {
+			start = beforeCRLF(text, skipLines(text, start, 1)-1)
+		}
 		to := from
-		end := to.unfold(at+len(needle), needle[len(needle)-1] == '\n')
-		matches = append(matches, match{start, max(start, end), old})
+		matches = append(matches, match{start, to.unfold(at + len(needle)), old})
 	}
 	return matches, replacement
 }
@@ -121,29 +122,21 @@ type cursor struct {
 }
 
 // unfold returns the offset in the text for one in its folded form. At the
-// start of a line, that is before the indentation if wholeLine is set.
-func (c *cursor) unfold(offset int, wholeLine bool) int {
+// start of a line, that is before the indentation.
+func (c *cursor) unfold(offset int) int {
 	if passed := c.folded[c.inFolded:offset]; strings.Contains(passed, "\n") {
 		c.inText = skipLines(c.text, c.inText, strings.Count(passed, "\n"))
 		c.inFolded += lineStart(passed, len(passed))
 	}
-	if c.inFolded == offset && (offset > 0 && c.folded[offset-1] != '\n' || wholeLine) {
-		return c.inText
-	}
-	at := c.inText
-	if c.inFolded == 0 || c.folded[c.inFolded-1] == '\n' {
-		at = beforeCRLF(c.text, len(c.text)-len(strings.TrimLeft(c.text[at:], blanks)))
-	}
-	if c.inFolded == offset {
-		return at
+	if c.inFolded < offset && (c.inFolded == 0 || c.folded[c.inFolded-1] == '\n') {
+		c.inText = len(c.text) - len(strings.TrimLeft(c.text[c.inText:], blanks))
 	}
 	for ; c.inFolded < offset; c.inFolded++ {
-		if c.text[at] == c.folded[c.inFolded] {
-			at++
+		if c.text[c.inText] == c.folded[c.inFolded] {
+			c.inText++
 		} else {
-			at += utf8.RuneLen('“')
+			c.inText += len("“")
 		}
 	}
-	c.inText = at
-	return at
+	return c.inText
 }

@@ -38,7 +38,7 @@ func placeholder(replaced, text string) string {
 			inExample = !inExample
 		}
 		first = false
-		if !inExample && mayBePlaceholder(line) && isPlaceholder(line, len(text) < len(replaced)) && !strings.Contains(replaced, line) {
+		if !inExample && mayBePlaceholder(line) && isPlaceholder(line, len(text) < len(replaced)) && !sharesLine(line, replaced) {
 			return line
 		}
 	}
