@@ -130,9 +130,10 @@ func TestEveryKeyHoweverSaved(t *testing.T) {
 		MCPConnectTimeout: time.Second, MCPExecuteTimeout: 2 * time.Second, MCPSSEReadTimeout: 3 * time.Second,
 	}
 	for name, save := range map[string]func(string) string{
-		"clean": func(s string) string { return s },
-		"BOM":   func(s string) string { return "\uFEFF" + s },
-		"CRLF":  strings.NewReplacer("\n", "\r\n").Replace,
+		"clean":  func(s string) string { return s },
+		"BOM":    func(s string) string { return "\uFEFF" + s },
+		"CRLF":   strings.NewReplacer("\n", "\r\n").Replace,
+		"pasted": strings.NewReplacer("  ", "\u00A0\u00A0", ": ", ":\u00A0").Replace,
 		"UTF-16": func(s string) string {
 			s, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s)
 			return s
@@ -283,7 +284,7 @@ func TestMistakes(t *testing.T) {
 		"model: a\napi_key:" + key + "\nthink: on":     ":2: not valid YAML",
 		"api_key:" + key:                               ":1: write each setting as",
 		key + ": x":                                    ":1: unknown key;",
-		"\nmodle: a":                                   `:2: unknown key "modle"; did you mean model?`,
+		"\nmodl: a":                                    `:2: unknown key "modl"; did you mean model?`,
 		"API-Key: " + key:                              "did you mean api_key?",
 		"host: x":                                      "did you mean api_base?",
 		"tool:\n  enable_bash: no":                     "did you mean tools?",

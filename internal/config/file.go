@@ -74,6 +74,7 @@ func readText(path string) (string, error) {
 func (f *file) parse(text string) error {
 	f.values, f.lines = map[string][]value{}, map[string]int{}
 	f.known = slices.DeleteFunc(settings(&Config{}, ""), func(s setting) bool { return s.notInFile })
+	text = strings.ReplaceAll(text, "\u00A0", " ") // web pages indent with no-break spaces
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
 		var document yaml.Node

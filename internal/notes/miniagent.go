@@ -27,7 +27,7 @@ func (t *anyText) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, (*string)(t)) != nil {
 		*t = anyText(data)
 	}
-	return nil //nolint:nilerr // any value will do
+	return nil
 }
 
 func readMiniAgent(workspace Reader) ([]Note, error) {

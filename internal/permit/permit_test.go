@@ -93,18 +93,18 @@ func TestShellsRunOnlyWhatIsAllowed(t *testing.T) {
 	})
 	lines := rapid.Map(rapid.SliceOfN(pieces, 1, 7), func(p []string) string { return "ok " + strings.Join(p, "") })
 	testenv.Property(t, func(t *rapid.T) {
-		script := "ok() { :; }\n"
+		script := []string{"ok() { :; }"}
 		for _, line := range rapid.SliceOfN(lines, 25, 25).Draw(t, "lines") {
 			if (Rules{"ok *"}).AllowsCommand(line) {
-				script += "(eval '" + strings.ReplaceAll(line, "'", `'\''`) + "')\n"
+				script = append(script, "(eval '"+strings.ReplaceAll(line, "'", `'\''`)+"')")
 			}
 		}
 		for _, shell := range shells {
-			cmd := exec.Command(shell, "-c", script)
+			cmd := exec.Command(shell, "-c", strings.Join(script, "\n"))
 			cmd.Dir, cmd.Env = dir, []string{"PATH=" + dir}
 			out, _ := cmd.CombinedOutput()
 			if files, _ := os.ReadDir(dir); len(files) > 0 || strings.Contains(string(out), "not found") {
-				t.Fatalf("%s wrote %v and said %s for:\n%s", shell, files, out, script)
+				t.Fatalf("%s wrote %v and said %s for %q", shell, files, out, script)
 			}
 		}
 	})

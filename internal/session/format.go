@@ -11,6 +11,8 @@ import (
 	"os"
 	"time"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"miniagentic/internal/home"
 	"miniagentic/llm"
 )
@@ -92,7 +94,7 @@ func loadUntil(path string, enough func(*Session) bool) (s *Session, size int64,
 	for number := 1; !enough(s) && lines.Scan(); number++ {
 		line := lines.Bytes()
 		var e entry
-		err := json.Unmarshal(line, &e)
+		err := fastjson.Unmarshal(line, &e) // halves the time to resume, and the MCP client links it anyway
 		if err != nil && line[len(line)-1] != '\n' {
 			break // the process died while it wrote this line
 		}

@@ -207,6 +207,25 @@ func TestDamageIsReportedAndLeftAlone(t *testing.T) {
 	}
 }
 
+func TestBrokenJSONIsNeverMisread(t *testing.T) {
+	dir := t.TempDir()
+	s := stored(t, dir, "é\n\x1b", "two")
+	data, err := os.ReadFile(s.Path())
+	check(t, err)
+	for at := range len(data) - 1 {
+		for _, c := range []byte("\x00\"\\}") {
+			changed := slices.Concat(data[:at], []byte{c}, data[at+1:])
+			check(t, os.WriteFile(s.Path(), changed, 0o600))
+			broken := slices.ContainsFunc(slices.Collect(bytes.Lines(changed)), func(line []byte) bool { return !json.Valid(line) })
+			// The decoder overlooks a wrong separator in a time, which alters no message.
+			got, err := Read(dir, s.ID())
+			if broken && !errors.Is(err, home.ErrDamaged) && (err != nil || !same(got.Messages(), s.Messages())) {
+				t.Fatalf("got %v for:\n%q", err, changed)
+			}
+		}
+	}
+}
+
 // TestMain doubles as an agent that records rounds, and names each, until it is killed.
 func TestMain(m *testing.M) {
 	if dir := os.Getenv("SESSION_TEST_WRITE_IN"); dir != "" {

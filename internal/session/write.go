@@ -2,6 +2,7 @@ package session
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -108,14 +109,10 @@ func identity(m llm.Message) string {
 	if m.Result != nil {
 		return m.Result.CallID
 	}
-	id := string(m.Role) + " " + m.Text()
-	if m.Text() == "" {
-		id += m.Content()
+	if calls := m.Calls(); len(calls) > 0 {
+		return "call " + calls[0].ID
 	}
-	for _, call := range m.Calls() {
-		id += " " + call.ID
-	}
-	return id
+	return string(m.Role) + " " + cmp.Or(m.Text(), m.Content())
 }
 
 func blocks(m llm.Message) []block {
