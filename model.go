@@ -50,23 +50,24 @@ func (l *link) prefer(name string) {
 func (l *link) open(ctx context.Context) (llm.Model, llm.Info, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.model != nil {
-		return l.model, l.info, nil
-	}
 	client := l.client
 	var err error
-	if !l.own && l.opts.Model == "" && l.preferred != "" {
+	if l.model == nil && !l.own && l.opts.Model == "" && l.preferred != "" {
 		opts := l.opts
 		opts.Model = l.preferred
 		if client, err = provider.Open(opts); err != nil {
 			return nil, llm.Info{}, err
 		}
 	}
+	// Clients remember the answer, but may revise it once the model is loaded.
 	info := llm.Info{Name: l.opts.Model, Window: l.opts.Window, Tools: true}
 	if describer, ok := client.(llm.Describer); ok {
 		if info, err = describer.Describe(ctx); err != nil {
 			return nil, llm.Info{}, err
 		}
+	}
+	if l.model != nil && info == l.info {
+		return l.model, info, nil
 	}
 	l.client, l.info = client, info
 	if _, local := client.(*ollama.Client); !local {
@@ -148,7 +149,9 @@ func (a *Agent) Warm() {
 		if err != nil || info.Hosted {
 			return
 		}
+		link.mu.Lock()
 		server, ok := link.client.(*ollama.Client)
+		link.mu.Unlock()
 		if !ok {
 			return
 		}

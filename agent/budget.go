@@ -19,8 +19,9 @@ const (
 // gauge learns from the server how much text fits, since tokenisers differ
 // fourfold between English prose and Chinese or dense code.
 type gauge struct {
+	of llm.Info
 	bytesPerToken float64
-	// ceiling is a history size below one that overflowed an unknown window.
+	// ceiling is a history size below one that has overflowed.
 	ceiling int
 }
 

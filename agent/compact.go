@@ -44,7 +44,7 @@ func (r *request) makeRoom(ctx context.Context) bool {
 	if !r.lighten(ctx, recentRounds(history, target/4), target) && !r.lighten(ctx, len(history), target) {
 		return false
 	}
-	if r.Info.Window == 0 && len(history) > r.promptAt+1 {
+	if len(history) > r.promptAt+1 {
 		r.gauge.ceiling = max(size(history)*3/4, minBudget)
 	}
 	return true

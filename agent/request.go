@@ -34,6 +34,9 @@ func (l *Loop) stream(ctx context.Context, work func(context.Context, *request) 
 	return func(yield func(Event, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
+		if l.gauge.of != l.Info {
+			l.gauge = gauge{of: l.Info}
+		}
 		listening := true
 		r := &request{Loop: l, promptAt: -1, emit: func(event Event) {
 			if listening = listening && yield(event, nil); !listening {

@@ -55,7 +55,7 @@ func TestAnyCommandLineIsMeasured(t *testing.T) {
 
 	var printed strings.Builder
 	err := settings{
-		agent: `curl -sS --noproxy '*' "$HOST/api/chat" -d '{"model":"'$MODEL'","stream":false,"messages":[{"role":"user","content":"hi"}]}'`,
+		agent: `curl -sS --noproxy '*' "$HOST/api/chat" -d '{"model":"'$MODEL'","truncate":false,"shift":false,"options":{"num_ctx":4096},"messages":[{"role":"user","content":"hi"}]}'`,
 		host:  server.URL, model: "ministral-3:3b", tasks: "tuning/answer-[pm]*", out: t.TempDir(), sandbox: "none", runs: 1, timeout: time.Minute,
 	}.evaluate(t.Context(), &printed)
 	if err != nil || !regexp.MustCompile(`tuning +1 of 2 +2 +68 `).MatchString(printed.String()) {
