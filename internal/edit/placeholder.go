@@ -14,7 +14,7 @@ var (
 	// hintsAtOmission is enough beside an ellipsis.
 	hintsAtOmission = pattern(`^(?:the |all |keep |le )?(?:rest|remainder)\b(?:$| of| du| de| is| as| stays| remains)|` +
 		`\b(?:existing|remaining|previous|original|other|same|more) (?:\w+ )?` + codeWords + `|` +
-		`\b(?:unchanged|omitted|as before|as above|reste du|code existant)\b|inchang|其余|其他代码|省略|不变|现有代码|原有代码`)
+		`\b(?:unchanged|omitted|as before|as above|reste du|code exist[ae]nt)\b|inchang|其余|其他代码|省略|不变|现有代码|原有代码`)
 	// statesOmission needs no ellipsis.
 	statesOmission = pattern(`^(?:the |all |keep )?(?:rest of (?:the |your )?|existing |remaining |previous |other )(?:\w+ )?` + codeWords +
 		`(?: (?:goes |go )?here| (?:(?:is|are|remains?|stays?) )?(?:unchanged|the same|as before|as is|omitted))$|` +

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"syscall"
 
 	"miniagentic/internal/edit"
 	"miniagentic/tool"
@@ -122,6 +123,9 @@ func (f *Files) save(ctx context.Context, d *draft, after edit.File, whole bool,
 		}
 		return f.ws.WriteFile(d.name, data)
 	})
+	if errors.Is(err, syscall.ENOSPC) {
+		err = d.errorf("nothing changed: the disk is full. Ask the user to free some space")
+	}
 	if err != nil {
 		return edit.Difference{}, err
 	}
