@@ -14,6 +14,9 @@ type change struct {
 	from, to   *node
 	// users marks what was only seen long after a kill, and is not the step's.
 	users bool
+	// sole marks a file that was moved in from a place that undo does not cover.
+	// It cannot go back there, so to remove it would lose it.
+	sole bool
 }
 
 func (c change) role() role { return roleOf(c.repo, c.path) }
@@ -37,6 +40,7 @@ func newChangeSet(p *pack) *changeSet {
 
 func (j *journal) changes(p *pack) (*changeSet, error) {
 	all := newChangeSet(p)
+	sole := map[uint64]bool{}
 	for _, span := range j.spans {
 		next := newChangeSet(p)
 		for i, before := range span.before {
@@ -48,6 +52,7 @@ func (j *journal) changes(p *pack) (*changeSet, error) {
 		if !span.until.IsZero() {
 			next.disown(span.until.UnixNano())
 		}
+		next.markSole(sole)
 		all.merge(next)
 	}
 	return all, nil
@@ -62,7 +67,8 @@ func (s *changeSet) compare(c change) error {
 		c.repo = c.path
 		s.repos[c.path] = c
 	}
-	if c.moved() {
+	// A file that gave way to its equal may have moved elsewhere, which markSole needs to know.
+	if c.moved() || c.repo == "" && !c.from.isDir() && c.from.Stamp.Inode != c.to.Stamp.Inode {
 		s.byPath[c.path] = c
 	}
 	if c.from.isDir() && c.to.isDir() && (c.from.unsaved() || c.to.unsaved()) {
@@ -114,6 +120,23 @@ func (s *changeSet) witness(folder change, files ...string) (err error) {
 	return nil
 }
 
+// markSole finds the older files that arrived without leaving a saved path. It
+// adds their inodes to those known from earlier commands.
+func (s *changeSet) markSole(known map[uint64]bool) {
+	left := map[uint64]bool{}
+	for _, c := range s.byPath {
+		if c.from != nil && !c.from.unsaved() {
+			left[c.from.Stamp.Inode] = true
+		}
+	}
+	for path, c := range s.byPath {
+		if c.to != nil && c.to.Older && (known[c.to.Stamp.Inode] || !left[c.to.Stamp.Inode]) {
+			c.sole, known[c.to.Stamp.Inode] = true, true
+			s.byPath[path] = c
+		}
+	}
+}
+
 // disown marks what was last changed after the step's process had died.
 func (s *changeSet) disown(until int64) {
 	for path, c := range s.byPath {
@@ -140,7 +163,7 @@ func (s *changeSet) merge(next *changeSet) {
 	}
 	for path, c := range next.byPath {
 		if earlier, ok := s.byPath[path]; ok && same(earlier.to, c.from) {
-			c.from = earlier.from
+			c.from, c.sole = earlier.from, c.sole || earlier.sole && c.to != nil
 		}
 		s.byPath[path] = c
 	}

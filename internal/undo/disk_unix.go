@@ -20,7 +20,7 @@ func descriptor(dir *os.File) int {
 // links. A capture is mostly this call, and os.Lstat takes twice as long.
 func lstat(dir *os.File, name string) (found state, links int, err error) {
 	var st unix.Stat_t
-	for err = unix.EINTR; err == unix.EINTR; { //nolint:errorlint // a bare errno
+	for err = unix.EINTR; err == unix.EINTR; {
 		err = unix.Fstatat(descriptor(dir), name, &st, unix.AT_SYMLINK_NOFOLLOW)
 	}
 	mode := fs.FileMode(st.Mode) & fs.ModePerm
@@ -50,7 +50,7 @@ func openAt(dir *os.File, name string) (*os.File, error) {
 			_ = unix.SetNonblock(fd, false) // or else package os polls it, which only costs time
 			return os.NewFile(uintptr(fd), name), nil
 		}
-		if err != unix.EINTR { //nolint:errorlint // a bare errno
+		if err != unix.EINTR {
 			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 		}
 	}

@@ -28,9 +28,11 @@ type state struct {
 	Git bool
 	// Linked marks content that is a file beside the pack, and has no Sum.
 	Linked bool
-	Gap    gap
-	Sum    sum
-	Blob   blob
+	// Older marks a file that is older than the step, and has just been moved here.
+	Older bool
+	Gap   gap
+	Sum   sum
+	Blob  blob
 	// Bytes is the room that a file takes in the store, or all files below a folder.
 	Bytes int64
 }

@@ -25,7 +25,6 @@ type restorer struct {
 }
 
 func (r *restorer) run() error {
-	defer r.close()
 	if err := r.payOwed(); err != nil {
 		return err
 	}
@@ -39,6 +38,14 @@ func (r *restorer) run() error {
 	for _, c := range changes {
 		r.try(c, r.put)
 	}
+	// A folder that only stays for an unsaved path in it is not the user's doing.
+	occupied := map[string]bool{}
+	for _, c := range r.unsaved {
+		for dir := c.path; dir != c.root; occupied[dir] = true {
+			dir = filepath.Dir(dir)
+		}
+	}
+	r.kept = slices.DeleteFunc(r.kept, func(c change) bool { return c.to == nil && occupied[c.path] })
 	return errors.Join(r.failed, r.payOwed())
 }
 
@@ -127,7 +134,7 @@ func (r *restorer) touched(c change) bool {
 
 // lost reports whether a change needs or would destroy a file with no saved copy.
 func lost(c change) bool {
-	return !sameContent(c.from, c.to) && (c.from.unsaved() && !c.from.isDir() || c.to.unsaved() && !c.to.isDir())
+	return !sameContent(c.from, c.to) && (c.sole || c.from.unsaved() && !c.from.isDir() || c.to.unsaved() && !c.to.isDir())
 }
 
 // clear removes what has to go, or to make way for another kind of thing.
@@ -178,9 +185,9 @@ func (r *restorer) put(c change) (err error) {
 	case c.to.isDir():
 		err = r.makeFolder(c, now != nil)
 	case sameContent(now, c.to):
-		err = r.chmod(c.root, c.path, c.to.Mode)
+		err = chmodIn(c.root, c.path, c.to.Mode)
 	default:
-		err = r.writeFile(c, r.changes.pack)
+		err = writeFile(c, r.changes.pack)
 	}
 	if err == nil {
 		r.restored = append(r.restored, c)
@@ -266,5 +273,5 @@ func isEmpty(path string) bool {
 	}
 	defer dir.Close()
 	_, err = dir.Readdirnames(1)
-	return err == io.EOF
+	return errors.Is(err, io.EOF)
 }

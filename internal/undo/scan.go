@@ -29,6 +29,7 @@ type scan struct {
 	// after is set for the capture that follows a command. It covers the same
 	// folders as the one before, whatever the limits, and then the new ones.
 	after bool
+	began time.Time // the step
 
 	start          time.Time
 	room           atomic.Int64 // bytes that may still be saved
@@ -36,11 +37,13 @@ type scan struct {
 
 	mu   sync.Mutex
 	gaps map[gap][]string
+	shut []visit // what unlock has opened
 }
 
 // visit is a folder to list, and the same folder in the previous capture.
 type visit struct {
 	now, old *node
+	root     string
 	path     string
 	rel      string        // to the workspace, with slashes
 	rules    *ignore.Rules // of its parent
@@ -55,10 +58,11 @@ func (s *scan) tree(root string, old *node) (*node, error) {
 	} else if err != nil {
 		return nil, &fs.PathError{Op: "stat", Path: root, Err: err}
 	}
-	top := visit{now: &node{state: found}, old: old, path: root, rel: "."}
+	top := visit{now: &node{state: found}, old: old, root: root, path: root, rel: "."}
 	if root == s.gitDir {
 		top.now.Git, top.repo = true, root
 	}
+	defer s.relock()
 	var levels [][]visit
 	for level := []visit{top}; len(level) > 0; {
 		below := make([][]visit, len(level))
@@ -134,11 +138,19 @@ func (s *scan) list(v visit) (below []visit) {
 	}
 	for i := range kids {
 		kid, was := &kids[i], find(old, kids[i].name)
-		if !kid.isDir() {
-			s.file(dir, v.path, v.repo, kid, was)
-		} else if next, ok := s.folder(v, kid, was); ok {
-			below = append(below, next)
+		if kid.isDir() {
+			if next, ok := s.folder(v, kid, was); ok {
+				below = append(below, next)
+			}
+			continue
 		}
+		if s.after && !s.unchanged(kid, was) {
+			path := filepath.Join(v.path, kid.name)
+			arrived := was == nil || was.Stamp.Inode != kid.Stamp.Inode
+			kid.Older = arrived && v.repo == "" && bornBefore(path, s.began.Add(-tick))
+			s.unlock(visit{now: kid, old: was, root: v.root, path: path}, 0o400)
+		}
+		s.file(dir, v.path, v.repo, kid, was)
 	}
 	return below
 }
@@ -154,6 +166,7 @@ func (s *scan) names(v visit) (dir *os.File, names []string, why gap) {
 	if s.ctx.Err() != nil || !known && s.late() || counted && count.Load() > limit {
 		return nil, nil, overLimit
 	}
+	s.unlock(v, 0o500)
 	dir, err := openAt(nil, v.path)
 	if err != nil {
 		return nil, nil, unreadable
@@ -161,7 +174,7 @@ func (s *scan) names(v visit) (dir *os.File, names []string, why gap) {
 	// A running job may just have swapped a parent for a link that leads elsewhere.
 	if opened, _, err := lstat(dir, "."); err != nil || opened.Stamp.Inode != v.now.Stamp.Inode {
 		why = unreadable
-	} else if names, err = dir.Readdirnames(int(limit) + 1); err != nil && err != io.EOF {
+	} else if names, err = dir.Readdirnames(int(limit) + 1); err != nil && !errors.Is(err, io.EOF) {
 		why = unreadable
 	} else if size := int64(len(names)); size > limit || counted && count.Add(size) > limit {
 		why = overLimit
@@ -175,7 +188,7 @@ func (s *scan) names(v visit) (dir *os.File, names []string, why gap) {
 
 // folder decides whether a folder has to be listed.
 func (s *scan) folder(parent visit, now, old *node) (v visit, ok bool) {
-	v = visit{now, old, filepath.Join(parent.path, now.name), path.Join(parent.rel, now.name), parent.rules, parent.repo}
+	v = visit{now, old, parent.root, filepath.Join(parent.path, now.name), path.Join(parent.rel, now.name), parent.rules, parent.repo}
 	switch {
 	case s.after && old.isDir() && old.unsaved():
 		now.Gap = old.Gap
@@ -200,13 +213,16 @@ func (s *scan) unchanged(now, old *node) bool {
 	return old != nil && !old.Fresh && old.Stamp == now.Stamp && old.Mode == now.Mode
 }
 
+// tick is more than the time between two readings of a file system's clock.
+const tick = 50 * time.Millisecond
+
 // fresh reports whether the file system's clock may still show a stamp's time.
 func (s *scan) fresh(st stamp) bool {
-	tick := 50 * time.Millisecond
+	margin := tick
 	if st.Changed%int64(10*time.Millisecond) == 0 {
-		tick = 2 * time.Second // as on FAT
+		margin = 2 * time.Second // as on FAT
 	}
-	return st.Changed > s.start.Add(-tick).UnixNano()
+	return st.Changed > s.start.Add(-margin).UnixNano()
 }
 
 func (s *scan) late() bool { return time.Since(s.start) > s.store.limits.time }
@@ -218,32 +234,21 @@ func (s *scan) leaveOut(n *node, path string, why gap) {
 	s.gaps[why] = append(s.gaps[why], path)
 }
 
-// frozenRules keeps the ignore rules as a step found them, so that a request
-// that edits .gitignore does not change what undo covers.
-type frozenRules struct {
-	mu       sync.Mutex
-	byFolder map[string]*ignore.Rules
-	replaced map[string][]byte // by folder, the .gitignore that a file tool wrote over
+// unlock lets the capture read what the command has just shut, until relock.
+func (s *scan) unlock(v visit, need fs.FileMode) {
+	if !s.after || v.now.Mode&need == need || v.now.Mode&fs.ModeSymlink != 0 || v.old.unsaved() || os.Geteuid() == 0 {
+		return
+	}
+	if chmodIn(v.root, v.path, v.now.Mode|need) == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.shut = append(s.shut, v)
+	}
 }
 
-// in returns the rules in force in a folder that has just been listed.
-func (f *frozenRules) in(v visit, dir *os.File) *ignore.Rules {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	rules, ok := f.byFolder[v.path]
-	if ok {
-		return rules
+func (s *scan) relock() {
+	for _, v := range slices.Backward(s.shut) {
+		_ = chmodIn(v.root, v.path, v.now.Mode) // it has just worked, so the path is gone
 	}
-	switch rules = v.rules; {
-	case v.rel == ".":
-		rules = ignore.ForRoot(v.path)
-	case find(v.now.kids, ".git") != nil:
-		rules = rules.EnterRepository(v.rel)
-	}
-	text, ok := f.replaced[v.path]
-	if file := find(v.now.kids, ignore.File); !ok && file.isFile() && file.Stamp.Size <= ignore.MaxFileSize {
-		text, _ = readContent(dir, v.path, file) // git, too, goes on without it
-	}
-	f.byFolder[v.path] = rules.Enter(v.rel, text)
-	return f.byFolder[v.path]
+	s.shut = nil
 }

@@ -179,7 +179,7 @@ func (st *Step) open(sh *shelf) error {
 		}
 	}
 	st.item = sh.add(recording)
-	st.hold, st.journal = flock.New(sh.path(st.item)+".lock"), &journal{pending: map[text][]mark{}}
+	st.hold, st.journal = flock.New(sh.path(st.item)+".lock"), &journal{entry: st.entry, pending: map[text][]mark{}}
 	st.store.live[st.item.id] = st
 	if err := st.hold.Lock(); err != nil {
 		return err
@@ -203,7 +203,7 @@ func (st *Step) newScan(ctx context.Context, sh *shelf) (*scan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &scan{ctx: ctx, store: st.store, pack: p, rules: &st.rules, start: time.Now(), gaps: map[gap][]string{}}
+	s := &scan{ctx: ctx, store: st.store, pack: p, rules: &st.rules, began: st.journal.entry.Time, start: time.Now(), gaps: map[gap][]string{}}
 	s.room.Store(sh.limits.capture)
 	return s, nil
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -144,14 +143,21 @@ func TestTwoAgents(t *testing.T) {
 	const rounds = 20
 	errs := make([]error, 2)
 	var agents sync.WaitGroup
+	var turns sync.RWMutex // a write during the other agent's command would count as part of it
 	for agent := range errs {
 		agents.Go(func() {
 			store := Open(w.opts)
 			defer store.Close()
 			for round := range rounds {
 				step, name := store.Begin("", ""), fmt.Sprint("file", agent)
+				turns.RLock()
 				_, err := step.BeforeCommand(t.Context())
-				err = errors.Join(err, step.AfterCommand(), step.BeforeWrite(name), os.WriteFile(filepath.Join(w.opts.Workspace, name), []byte{byte(round)}, 0o644))
+				err = errors.Join(err, step.AfterCommand())
+				turns.RUnlock()
+				err = errors.Join(err, step.BeforeWrite(name))
+				turns.Lock()
+				err = errors.Join(err, os.WriteFile(w.file(name), []byte{byte(round)}, 0o644))
+				turns.Unlock()
 				step.AfterWrite(name)
 				_, endErr := step.End()
 				errs[agent] = errors.Join(errs[agent], err, endErr)

@@ -60,7 +60,7 @@ func TestDeletedWorkspaceComesBack(t *testing.T) {
 func TestShutFilesAndFoldersAreOpenedAgain(t *testing.T) {
 	w := newWorld(t, project)
 	before := w.picture()
-	w.request("chmod 000 run.sh src/deep; chmod 644 src", "chmod 600 .")
+	w.request("echo >> run.sh; rm src/deep/bin; chmod 000 run.sh src/deep; chmod 644 src", "chmod 600 .")
 	w.undo()
 	w.equal("tree", w.picture(), before)
 }
@@ -175,6 +175,23 @@ func TestIgnoredFolders(t *testing.T) {
 	w.list("unsaved", report.Unsaved, "build", "src/build")
 	w.equal("file", w.content("build/tool"), "0\n")
 	w.list("changed by a new ignored folder", w.request("mkdir empty/build; touch empty/build/x"))
+}
+
+func TestFilesMovedOutOfAnIgnoredFolderStay(t *testing.T) {
+	w := newWorld(t, project+"mkdir -p build/data; echo precious > build/data/f; echo precious > build/g")
+	step := w.Begin("", "")
+	step.entry.Time = time.Now().Add(time.Hour) // long after the files were made
+	if !bornBefore(w.file("build/g"), step.entry.Time) {
+		t.Skip("this file system keeps no birth times")
+	}
+	w.run(step, "mv build/data build/g .; mv run.sh moved; ln .env hard")
+	w.run(step, "mv g h; echo more >> data/f")
+	w.end(step)
+	report := w.undo()
+	w.list("restored", report.Restored, "hard", "moved", "run.sh")
+	w.list("unsaved", report.Unsaved, "data/f", "h")
+	w.list("kept", report.Kept)
+	w.equal("content", w.content("h"), "precious\n")
 }
 
 func TestEditingIgnoreRules(t *testing.T) {

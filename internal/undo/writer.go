@@ -19,42 +19,30 @@ const scratch = ".mini-agentic-undo.tmp"
 type writer struct {
 	journal string
 	resumed bool // an earlier attempt did not finish
-	roots   map[string]*os.Root
 	entered map[string]bool
 	owed    map[string]mark // folders, and the modes that they must end with
 }
 
 func newWriter(journal string, owed []mark, resumed bool) *writer {
-	w := &writer{journal, resumed, map[string]*os.Root{}, map[string]bool{}, map[string]mark{}}
+	w := &writer{journal, resumed, map[string]bool{}, map[string]mark{}}
 	for _, m := range owed {
 		w.owed[string(m.Path)] = m
 	}
 	return w
 }
 
-func (w *writer) close() {
-	for _, root := range w.roots {
-		root.Close()
-	}
-}
-
-// in calls do with a handle that cannot leave root, and path relative to it.
-func (w *writer) in(root, path string, do func(*os.Root, string) error) error {
-	if w.roots[root] == nil {
-		if !look(root).isDir() {
-			return &fs.PathError{Op: "open", Path: root, Err: fs.ErrNotExist}
-		}
-		opened, err := os.OpenRoot(root)
-		if err != nil {
-			return err
-		}
-		w.roots[root] = opened
-	}
+// inside calls do with a handle that cannot leave root, and path relative to it.
+func inside(root, path string, do func(*os.Root, string) error) error {
 	rel, err := filepath.Rel(root, path)
 	if err != nil {
 		return err
 	}
-	return do(w.roots[root], rel)
+	in, err := os.OpenRoot(root)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	return do(in, rel)
 }
 
 // enter reports whether dir and its parents are real folders, and makes them writable.
@@ -71,10 +59,10 @@ func (w *writer) enter(root, dir string) bool {
 	}
 	// If the folder stays shut, the write that needs it reports the error.
 	if _, opened := w.owed[dir]; found.Mode&0o700 != 0o700 && (opened || w.owe(root, dir, found.Mode) == nil) {
-		_ = w.chmod(root, dir, found.Mode|0o700)
+		_ = chmodIn(root, dir, found.Mode|0o700)
 	}
 	if w.resumed {
-		_ = w.in(root, filepath.Join(dir, scratch), (*os.Root).Remove) // there is rarely one
+		_ = inside(root, filepath.Join(dir, scratch), (*os.Root).Remove) // there is rarely one
 	}
 	w.entered[dir] = true
 	return true
@@ -93,7 +81,7 @@ func (w *writer) payOwed() (err error) {
 	}
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(w.owed))) {
 		if owed, now := w.owed[dir], look(dir); now.isDir() && now.Mode != owed.Node.Mode {
-			err = errors.Join(err, w.chmod(string(owed.Root), dir, owed.Node.Mode))
+			err = errors.Join(err, chmodIn(string(owed.Root), dir, owed.Node.Mode))
 		}
 	}
 	clear(w.owed)
@@ -101,22 +89,22 @@ func (w *writer) payOwed() (err error) {
 	return errors.Join(err, appendRecord(w.journal, record{Paid: true}))
 }
 
-func (w *writer) chmod(root, path string, mode fs.FileMode) error {
+func chmodIn(root, path string, mode fs.FileMode) error {
 	if path == root { // which cannot be opened until it has its mode
 		return os.Chmod(path, mode)
 	}
-	return w.in(root, path, func(in *os.Root, rel string) error { return in.Chmod(rel, mode) })
+	return inside(root, path, func(in *os.Root, rel string) error { return in.Chmod(rel, mode) })
 }
 
 func (w *writer) remove(c change) error {
 	delete(w.entered, c.path)
 	if c.role() == objectStore { // with the objects of commits that were undone
-		return w.in(c.root, c.path, (*os.Root).RemoveAll)
+		return inside(c.root, c.path, (*os.Root).RemoveAll)
 	}
 	if c.path == c.root {
 		return os.Remove(c.path)
 	}
-	return w.in(c.root, c.path, (*os.Root).Remove)
+	return inside(c.root, c.path, (*os.Root).Remove)
 }
 
 func (w *writer) makeFolder(c change, exists bool) error {
@@ -129,7 +117,7 @@ func (w *writer) makeFolder(c change, exists bool) error {
 		}
 		return os.MkdirAll(c.path, 0o700)
 	}
-	return w.in(c.root, c.path, func(in *os.Root, rel string) error {
+	return inside(c.root, c.path, func(in *os.Root, rel string) error {
 		err := in.Mkdir(rel, 0o700)
 		giveBack(in, rel, c.to)
 		return err
@@ -137,13 +125,13 @@ func (w *writer) makeFolder(c change, exists bool) error {
 }
 
 // writeFile replaces a file or link in one move.
-func (w *writer) writeFile(c change, p *pack) error {
+func writeFile(c change, p *pack) error {
 	content, err := p.open(c.to)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	return w.in(c.root, c.path, func(in *os.Root, rel string) error {
+	return inside(c.root, c.path, func(in *os.Root, rel string) error {
 		temp := filepath.Join(filepath.Dir(rel), scratch)
 		err := create(in, temp, c.to, content)
 		// Files get a new time, so that builds notice. Git, though, judges by
