@@ -55,13 +55,11 @@ func (d *decoder) Event(data []byte) (last bool, err error) {
 		Index   int     `json:"index"`
 		Block   content `json:"content_block"`
 		Delta   content `json:"delta"`
-		Usage   *usage  `json:"usage"`
+		Usage   usage   `json:"usage"`
 		Message struct {
-			Usage *usage `json:"usage"`
+			Usage usage `json:"usage"`
 		} `json:"message"`
 	}
-	// Counts are totals so far, so each one that is sent replaces the last.
-	event.Usage, event.Message.Usage = &d.usage, &d.usage
 	if string(data) == "[DONE]" { // from gateways that also speak Chat Completions
 		return true, nil
 	}
@@ -69,6 +67,8 @@ func (d *decoder) Event(data []byte) (last bool, err error) {
 		return false, err
 	}
 	switch event.Type {
+	case "message_start":
+		d.usage = event.Message.Usage
 	case "content_block_start":
 		d.open[event.Index] = &block{start: event.Block}
 		d.blocks = append(d.blocks, d.open[event.Index])
@@ -78,6 +78,9 @@ func (d *decoder) Event(data []byte) (last bool, err error) {
 			d.add(b, event.Delta)
 		}
 	case "message_delta":
+		// Counts are totals so far, and those that have not changed may be left out.
+		u, old := event.Usage, d.usage
+		d.usage = usage{cmp.Or(u.Input, old.Input), cmp.Or(u.Output, old.Output), cmp.Or(u.CacheRead, old.CacheRead), cmp.Or(u.CacheWrite, old.CacheWrite)}
 		if d.stopReason = cmp.Or(event.Delta.StopReason, d.stopReason); d.stopReason == "refusal" {
 			return false, d.server.Declined()
 		}

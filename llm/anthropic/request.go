@@ -38,7 +38,7 @@ func (c *Client) request(draft *wire.Draft) (body []byte, prefix string, err err
 	}
 	// AnswerOnly sets no tool_choice, because a change of it empties the cache.
 	var tools []wire.Object
-	for _, tool := range draft.Request.Tools {
+	for _, tool := range draft.Tools {
 		tools = append(tools, wire.Object{"name": tool.Name, "description": tool.Description, "input_schema": wire.Schema(tool)})
 		frame = append(frame, []byte(tool.Name), []byte(tool.Description), tool.Schema)
 	}

@@ -110,16 +110,16 @@ func (d *chatDecoder) add(delta chatDelta) {
 
 // addReasoning takes the text from one field, since servers repeat it in several.
 func (d *chatDecoder) addReasoning(delta chatDelta) {
-	var detailed string
+	var detailed strings.Builder
 	for _, fragment := range delta.Details {
-		detailed += d.addDetail(fragment)
+		detailed.WriteString(d.addDetail(fragment))
 	}
 	if delta.ReasoningContent != "" {
 		d.reasoning.Field = "reasoning_content"
 	} else if delta.Reasoning != "" && d.reasoning.Details == nil {
 		d.reasoning.Field = "reasoning"
 	}
-	text := cmp.Or(delta.ReasoningContent, delta.Reasoning, detailed)
+	text := cmp.Or(delta.ReasoningContent, delta.Reasoning, detailed.String())
 	d.thinking.WriteString(text)
 	wire.Emit(d.emit, llm.DeltaThinking, text)
 }

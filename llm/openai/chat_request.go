@@ -39,7 +39,7 @@ type chatReasoning struct {
 func (c *Client) chatRequest(draft *wire.Draft) ([]byte, error) {
 	fillReasoning := !draft.Try(bareReplies)
 	var tools []wire.Object
-	for _, tool := range draft.Request.Tools {
+	for _, tool := range draft.Tools {
 		function := wire.Object{"name": tool.Name, "description": tool.Description, "parameters": wire.Schema(tool)}
 		tools = append(tools, wire.Object{"type": "function", "function": function})
 	}

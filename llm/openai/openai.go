@@ -59,7 +59,8 @@ func (c *Client) Chat(ctx context.Context, req llm.Request, emit func(llm.Delta)
 	return c.negotiator.Chat(ctx, &c.catalog, req, emit, func(draft *wire.Draft) (wire.Exchange, error) {
 		if c.responses || !draft.Try(wire.ChatCompletions) {
 			body, err := c.responsesRequest(draft)
-			return wire.Exchange{Path: "responses", Body: body, Decoder: &responsesDecoder{server: c.catalog.Server, emit: emit}}, err
+			decoder := &responsesDecoder{server: c.catalog.Server, emit: emit, limit: outputLimit(draft)}
+			return wire.Exchange{Path: "responses", Body: body, Decoder: decoder}, err
 		}
 		body, err := c.chatRequest(draft)
 		decoder := &chatDecoder{server: c.catalog.Server, emit: emit, open: map[int]*chatCall{}}

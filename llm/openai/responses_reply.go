@@ -14,6 +14,7 @@ import (
 type responsesDecoder struct {
 	server *wire.Server
 	emit   func(llm.Delta)
+	limit  int
 
 	items    []json.RawMessage
 	thinking bool
@@ -67,7 +68,9 @@ func (d *responsesDecoder) Event(data []byte) (last bool, err error) {
 		if len(event.Response.Output) > len(d.items) {
 			d.items = event.Response.Output
 		}
-		d.reply.Cut, d.complete = event.Type == "response.incomplete" || reason != "", true
+		// Compatible servers call a reply completed even when the limit ended it.
+		d.reply.Cut = event.Type == "response.incomplete" || d.limit > 0 && u.Output >= d.limit
+		d.complete = true
 		return true, nil
 	}
 	return false, nil

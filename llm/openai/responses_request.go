@@ -23,7 +23,7 @@ const (
 
 func (c *Client) responsesRequest(draft *wire.Draft) ([]byte, error) {
 	var tools []wire.Object
-	for _, tool := range draft.Request.Tools {
+	for _, tool := range draft.Tools {
 		// Strict is the default here, and makes every parameter required.
 		tools = append(tools, wire.Object{"type": "function", "name": tool.Name, "description": tool.Description, "parameters": wire.Schema(tool), "strict": false})
 	}
@@ -32,9 +32,8 @@ func (c *Client) responsesRequest(draft *wire.Draft) ([]byte, error) {
 	if draft.System != "" {
 		fields["instructions"] = draft.System
 	}
-	if draft.MaxTokens > 0 {
-		const least = 16
-		fields["max_output_tokens"] = max(draft.MaxTokens, least)
+	if limit := outputLimit(draft); limit > 0 {
+		fields["max_output_tokens"] = limit
 	}
 	if draft.Schema != nil && draft.Try(replySchema) {
 		fields["text"] = wire.Object{"format": wire.Object{"type": "json_schema", "name": "reply", "schema": draft.Schema, "strict": false}}
@@ -53,6 +52,14 @@ func (c *Client) responsesRequest(draft *wire.Draft) ([]byte, error) {
 		fields["reasoning"] = reasoning
 	}
 	return wire.Body(fields, "input", join(nil, c.history.Encode(draft.Messages, itemFormat, responsesMessage), nil))
+}
+
+// outputLimit is the request's limit, raised to the least that the protocol takes.
+func outputLimit(draft *wire.Draft) int {
+	if draft.MaxTokens == 0 {
+		return 0
+	}
+	return max(draft.MaxTokens, 16)
 }
 
 func responsesMessage(_ []encoded, message llm.Message) encoded {

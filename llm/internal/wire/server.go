@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"miniagentic/internal/provider/address"
@@ -38,6 +39,9 @@ type Server struct {
 	base  *url.URL
 	key   string
 	stall time.Duration
+	// hangsUp is set for llama.cpp, which offers to keep a connection and then
+	// closes it after a stream, under the next request if that comes at once.
+	hangsUp atomic.Bool
 }
 
 // New returns the server at baseURL. It sends key, if any, as a bearer token,
@@ -102,6 +106,7 @@ func (s *Server) Do(ctx context.Context, path string, body []byte, read func(*ht
 	response, err := client.Do(s.request(attempt, path, body))
 	if err == nil {
 		defer response.Body.Close()
+		s.hangsUp.Store(response.Header.Get("Server") == "llama.cpp")
 		watched := &watchedBody{response.Body, watchdog, s.stall}
 		response.Body = watched
 		if response.StatusCode != http.StatusOK {
@@ -134,7 +139,7 @@ func (s *Server) request(ctx context.Context, path string, body []byte) *http.Re
 	target := s.base.JoinPath(path)
 	target.Path = "/" + strings.TrimPrefix(target.Path, "/")
 	target.RawQuery = strings.Trim(target.RawQuery+"&"+query, "&")
-	request := &http.Request{Method: http.MethodGet, URL: target, Header: s.Header.Clone()}
+	request := &http.Request{Method: http.MethodGet, URL: target, Header: s.Header.Clone(), Close: s.hangsUp.Load()}
 	if body != nil {
 		request.Method, request.ContentLength = http.MethodPost, int64(len(body))
 		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }

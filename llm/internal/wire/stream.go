@@ -14,6 +14,9 @@ import (
 	"miniagentic/llm"
 )
 
+// maxStream is ten times what the longest replies take, with their framing.
+const maxStream = 256 << 20
+
 // Decoder builds a reply from the events of one protocol.
 type Decoder interface {
 	// Event takes one event's data, and reports whether it was the last.
@@ -46,7 +49,7 @@ func (s *Server) stream(ctx context.Context, exchange Exchange) (reply llm.Reply
 }
 
 func (s *Server) readEvents(response *http.Response, decoder Decoder) error {
-	stream := bufio.NewReader(response.Body)
+	stream := bufio.NewReader(io.LimitReader(response.Body, maxStream))
 	if _, err := stream.Peek(1); err != nil {
 		return err
 	}
