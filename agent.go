@@ -19,6 +19,9 @@ import (
 	"miniagentic/llm"
 )
 
+// Version is this release of the library and the program.
+const Version = "0.1.0-dev"
+
 // Agent is one conversation in one workspace. It does one thing at a time, so
 // do not call its methods concurrently. Separate agents share nothing.
 type Agent struct {
@@ -128,7 +131,14 @@ func (a *Agent) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	loop := a.freeze()
+	loop := a.talk.loop
+	if loop.System == "" {
+		tools, err := a.project.toolsFor(ctx, info.Window)
+		if err != nil {
+			return err
+		}
+		loop.System, loop.Tools = a.preamble(tools)
+	}
 	loop.Model, loop.Info, loop.Limits = model, info, limitsFor(a.opts.Limits, info)
 	a.recordHeader()
 	if info.Hosted {

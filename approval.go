@@ -32,9 +32,10 @@ type ApprovalKind string
 
 // The kinds of [Approval].
 const (
-	RunCommand ApprovalKind = "command"
-	CallTool   ApprovalKind = "tool"
-	SendSecret ApprovalKind = "secret" // a .env file or a private key, to a hosted model
+	RunCommand   ApprovalKind = "command"
+	CallTool     ApprovalKind = "tool"
+	SendSecret   ApprovalKind = "secret"  // a .env file or a private key, to a hosted model
+	StartServers ApprovalKind = "servers" // those of a workspace's .mcp.json
 )
 
 // Decision is the answer to an [Approval].
@@ -77,7 +78,7 @@ func (g *gate) command(ctx context.Context, line string, wantsNetwork bool) (net
 	}
 	allowed := g.opts.Yes && g.yesCovers(backend) || permit.Rules(g.opts.Allow).AllowsCommand(line)
 	asksForNetwork := wantsNetwork && !g.opts.AllowNetwork
-	decision, err := g.decide(ctx, Approval{Kind: RunCommand, Subject: line, Sandbox: backend, Network: asksForNetwork}, allowed)
+	decision, err := g.decide(ctx, Approval{Kind: RunCommand, Subject: line, Sandbox: backend, Network: asksForNetwork}, line, allowed)
 	if err != nil && g.opts.Yes && !g.yesCovers(backend) {
 		err = fmt.Errorf("%w (%w)", err, errNoSandbox)
 	}
@@ -93,7 +94,7 @@ func (g *gate) yesCovers(backend string) bool {
 
 func (g *gate) tool(ctx context.Context, name string, args json.RawMessage) error {
 	allowed := g.opts.Yes || permit.Rules(g.opts.Allow).AllowsTool(name)
-	_, err := g.decide(ctx, Approval{Kind: CallTool, Subject: name, Detail: string(args)}, allowed)
+	_, err := g.decide(ctx, Approval{Kind: CallTool, Subject: name, Detail: string(args)}, name, allowed)
 	return err
 }
 
@@ -102,17 +103,17 @@ func (g *gate) disclose(ctx context.Context, path string) error {
 	if !g.hosted() {
 		return nil
 	}
-	_, err := g.decide(ctx, Approval{Kind: SendSecret, Subject: path}, false)
+	_, err := g.decide(ctx, Approval{Kind: SendSecret, Subject: path}, path, false)
 	return err
 }
 
-// decide asks the user, unless the matter is allowed already. A refusal is an
-// error that wraps tool.ErrDeclined.
-func (g *gate) decide(ctx context.Context, question Approval, allowed bool) (Decision, error) {
+// decide asks the user, unless the matter is allowed already; key is what
+// Always remembers. A refusal is an error that wraps tool.ErrDeclined.
+func (g *gate) decide(ctx context.Context, question Approval, key string, allowed bool) (Decision, error) {
 	g.asking.Lock()
 	defer g.asking.Unlock()
 	allowed = allowed || question.Kind == SendSecret && g.disclosed[question.Subject]
-	if !question.Network && (allowed || g.always.Allows(string(question.Kind), question.Subject)) {
+	if !question.Network && (allowed || g.always.Allows(string(question.Kind), key)) {
 		return Once, nil
 	}
 
@@ -127,7 +128,7 @@ func (g *gate) decide(ctx context.Context, question Approval, allowed bool) (Dec
 	case decision == Deny:
 		return Deny, fmt.Errorf("%w by the user; do not try it again or another way", tool.ErrDeclined)
 	case decision == Always:
-		g.notices.report(g.always.Remember(string(question.Kind), question.Subject))
+		g.notices.report(g.always.Remember(string(question.Kind), key))
 	}
 	if question.Kind == SendSecret {
 		if g.disclosed == nil {

@@ -24,7 +24,7 @@ func (a *Agent) Reset() {
 	if a.opts.Sessions {
 		dir = a.sessionsDir()
 	}
-	a.adopt(session.New(dir, a.Workspace(), keysOf(a.opts)))
+	a.adopt(session.New(dir, a.Workspace(), a.secrets()))
 }
 
 // Resume goes on with a stored conversation of this workspace: the one whose
@@ -39,7 +39,7 @@ func (a *Agent) Resume(id string) error {
 	if id == a.Session() {
 		return nil
 	}
-	log, err := session.Open(a.sessionsDir(), id, keysOf(a.opts))
+	log, err := session.Open(a.sessionsDir(), id, a.secrets())
 	if err != nil {
 		return err
 	}
@@ -72,25 +72,19 @@ func (a *Agent) Usage() (total llm.Usage, inWindow int) {
 	return a.talk.log.Usage(), a.talk.loop.Used()
 }
 
-// freeze fixes the system prompt and the tools for the whole conversation. A
-// resumed one keeps its own, unless the tools on offer are no longer the same.
-func (a *Agent) freeze() *agent.Loop {
-	loop := a.talk.loop
-	if loop.System != "" {
-		return loop
-	}
-	loop.Tools = slices.Clone(a.project.tools)
-	stored := a.talk.log.Header()
+// preamble returns the system prompt and tools that a conversation keeps from
+// its first request on. A resumed one has its own, unless the tools on offer
+// are no longer the same.
+func (a *Agent) preamble(offered tool.Set) (system string, tools tool.Set) {
+	stored, tools := a.talk.log.Header(), slices.Clone(offered)
 	sameName := func(t tool.Tool, spec llm.ToolSpec) bool { return t.Name == spec.Name }
-	if stored.System == "" || !slices.EqualFunc(loop.Tools, stored.Tools, sameName) {
-		loop.System = a.systemPrompt()
-		return loop
+	if stored.System == "" || !slices.EqualFunc(tools, stored.Tools, sameName) {
+		return a.systemPrompt(), tools
 	}
-	loop.System = stored.System
 	for i, spec := range stored.Tools {
-		loop.Tools[i].Description, loop.Tools[i].Schema = spec.Description, spec.Schema
+		tools[i].Description, tools[i].Schema = spec.Description, spec.Schema
 	}
-	return loop
+	return stored.System, tools
 }
 
 func (a *Agent) recordHeader() {

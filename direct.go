@@ -15,15 +15,21 @@ import (
 
 var errReadOnly = errors.New("refused in read-only mode")
 
-// Tools returns the tools that the model is offered.
-func (a *Agent) Tools() tool.Set { return slices.Clone(a.project.tools) }
+// Tools returns the tools that the model is offered. Those of MCP servers join
+// them at a conversation's first request.
+func (a *Agent) Tools() tool.Set {
+	if a.talk.loop.System != "" {
+		return slices.Clone(a.talk.loop.Tools)
+	}
+	return slices.Clone(a.project.tools)
+}
 
 // Call runs one tool without a model, under the same cage, approval, sandbox
 // and undo. args is anything that encodes as the tool's JSON arguments.
 func (a *Agent) Call(ctx context.Context, name string, args any) (tool.Result, error) {
-	t, ok := a.project.tools.Find(name)
+	t, ok := a.Tools().Find(name)
 	if !ok {
-		return tool.Result{}, fmt.Errorf("there is no tool %q; use one of: %s", name, strings.Join(a.project.tools.Names(), ", "))
+		return tool.Result{}, fmt.Errorf("there is no tool %q; use one of: %s", name, strings.Join(a.Tools().Names(), ", "))
 	}
 	encoded, err := json.Marshal(args)
 	if err != nil {

@@ -12,13 +12,13 @@ import (
 // layers is the project from the bottom up. A package imports only from lower
 // rows and from within its own folder.
 var layers = [][]string{
-	{"internal/home", "internal/termtext", "internal/testenv", "internal/ignore", "internal/provider/address"},
+	{"internal/home", "internal/termtext", "internal/testenv", "internal/ignore", "internal/provider/address", "skills"},
 	{"workspace", "internal/permit"},
-	{"internal/edit", "internal/search", "internal/sandbox", "internal/undo", "internal/config", "internal/notes"},
+	{"internal/edit", "internal/search", "internal/sandbox", "internal/undo", "internal/config", "internal/notes", "internal/skills"},
 	{"llm"},
 	{"tool"},
 	{"agent"},
-	{"internal/toolbox", "internal/session", "internal/repair", "internal/setup", "internal/provider"},
+	{"internal/toolbox", "internal/session", "internal/repair", "internal/setup", "internal/provider", "internal/mcp"},
 	{"."},
 	{"internal/console"},
 	{"internal/cli"},

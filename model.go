@@ -142,8 +142,11 @@ func (a *Agent) Warm() {
 	a.stopWarming()
 	ctx, cancel := context.WithCancel(context.Background())
 	a.stopWarming = cancel
-	link, loop := a.link, a.freeze()
-	req := llm.Request{System: loop.System, Tools: loop.Tools.Specs(), Messages: slices.Clone(a.History())}
+	link, system, tools := a.link, a.talk.loop.System, a.talk.loop.Tools
+	if system == "" {
+		system, tools = a.preamble(a.project.tools) // MCP tools will come after these
+	}
+	req := llm.Request{System: system, Tools: tools.Specs(), Messages: slices.Clone(a.History())}
 	go func() {
 		_, info, err := link.open(ctx)
 		if err != nil || info.Hosted {

@@ -36,14 +36,14 @@ type Options struct {
 	Limits agent.Limits
 
 	// SystemPrompt replaces the built-in instructions. The workspace,
-	// AGENTS.md and notes are still added.
+	// AGENTS.md, notes and skills are still added, the last in place of any {SKILLS_METADATA}.
 	SystemPrompt string
 	// Tools are offered beside the built-in ones. Those that execute need
 	// approval, and what they change in the workspace can be undone.
 	Tools []tool.Tool
 	// Without names built-in tools to leave out.
 	Without []string
-	// ReadOnly offers only the tools that read, and refuses shell lines.
+	// ReadOnly offers only the tools that read, starts no MCP server, and refuses shell lines.
 	ReadOnly bool
 
 	// Approve is asked before a command runs. Nil implies Yes.
@@ -70,6 +70,12 @@ type Options struct {
 	Undo bool
 	// Notes gives the model notes that last across conversations.
 	Notes bool
+
+	// Skills offers the built-in skills and those in SkillDirs, and in
+	// .agents/skills and .claude/skills of the workspace and the home folder.
+	Skills    bool
+	SkillDirs []string
+	MCP       MCP
 }
 
 // Sandbox chooses and widens the confinement of commands.

@@ -14,6 +14,7 @@ import (
 	"miniagentic/internal/notes"
 	"miniagentic/internal/permit"
 	"miniagentic/internal/sandbox"
+	"miniagentic/internal/skills"
 	"miniagentic/internal/toolbox"
 	"miniagentic/internal/undo"
 	"miniagentic/tool"
@@ -22,6 +23,7 @@ import (
 
 // project is everything that belongs to one workspace.
 type project struct {
+	opts     Options
 	ws       *workspace.Workspace
 	hidden   []string // what no tool may read
 	stateDir string
@@ -29,8 +31,10 @@ type project struct {
 	gate     *gate
 	changes  *changes
 	files    *toolbox.Files
-	notes    *notes.Store // nil without Options.Notes
-	tools    tool.Set
+	notes    *notes.Store    // nil without Options.Notes
+	skills   *skills.Catalog // nil without Options.Skills
+	servers  servers
+	tools    tool.Set // all but the servers'
 	notices  *notices
 }
 
@@ -44,7 +48,7 @@ func openProject(dir string, opts Options, dirs home.Dirs, hosted func() bool) (
 	probe.Close()
 
 	policy := sandboxOptions(dir, opts, dirs)
-	p := &project{stateDir: dirs.Workspace(dir), notices: &notices{}}
+	p := &project{opts: opts, stateDir: dirs.Workspace(dir), notices: &notices{}}
 	if p.shell, err = sandbox.New(policy); err != nil {
 		return nil, err
 	}
@@ -63,12 +67,16 @@ func openProject(dir string, opts Options, dirs home.Dirs, hosted func() bool) (
 	if opts.Notes {
 		p.notes = notes.Open(p.stateDir, p.ws)
 	}
+	if opts.Skills && !opts.ReadOnly {
+		p.skills = loadSkills(p.ws, opts, dirs)
+	}
 	p.files = toolbox.NewFiles(p.ws, toolbox.FileOptions{
 		Disclose: p.gate.disclose, BeforeWrite: p.changes.beforeWrite, AfterWrite: p.changes.afterWrite,
 	})
 	if err := p.chooseTools(opts); err != nil {
 		return nil, errors.Join(err, p.close())
 	}
+	p.connectUsersServers()
 	return p, nil
 }
 
@@ -78,13 +86,23 @@ func sandboxOptions(dir string, opts Options, dirs home.Dirs) sandbox.Options {
 		Backend:   opts.Sandbox.Backend,
 		Workspace: dir,
 		Home:      userHome,
-		Own:       append([]string{dirs.Config, dirs.State}, opts.Protect...),
+		Own:       slices.Concat([]string{dirs.Config, dirs.State}, absolute(opts.Protect...), absolute(opts.MCP.File)),
 		CacheDir:  dirs.Cache,
 		Writable:  opts.Sandbox.Writable,
-		Readable:  opts.Sandbox.Readable,
+		Readable:  slices.Concat(opts.Sandbox.Readable, skillFolders(opts), []string{builtInSkillsDir(dirs)}),
 		Env:       opts.Sandbox.Env,
 		Image:     opts.Sandbox.Image,
 	}
+}
+
+// absolute makes the user's paths absolute, and leaves out empty ones.
+func absolute(paths ...string) (all []string) {
+	for _, path := range paths {
+		if abs, err := filepath.Abs(home.Expand(path)); path != "" && err == nil {
+			all = append(all, abs)
+		}
+	}
+	return all
 }
 
 func (p *project) chooseTools(opts Options) error {
@@ -96,6 +114,9 @@ func (p *project) chooseTools(opts Options) error {
 	}
 	if p.notes != nil {
 		p.tools = append(p.tools, toolbox.Note(p.notes))
+	}
+	if p.skills != nil {
+		p.tools = append(p.tools, toolbox.Skill(p.skills, p.ws.AllowRead))
 	}
 	p.tools = slices.DeleteFunc(p.tools, func(t tool.Tool) bool { return slices.Contains(opts.Without, t.Name) })
 
@@ -130,6 +151,7 @@ func (p *project) guard(t tool.Tool) tool.Tool {
 }
 
 func (p *project) close() error {
+	p.servers.close()
 	return errors.Join(p.shell.Close(), p.changes.close(), p.ws.Close())
 }
 
@@ -143,7 +165,9 @@ func (n *notices) report(err error) {
 	if err != nil {
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		n.pending = append(n.pending, err.Error())
+		if !slices.Contains(n.pending, err.Error()) {
+			n.pending = append(n.pending, err.Error())
+		}
 	}
 }
 

@@ -29,10 +29,13 @@ const readOnlyInstructions = `You are Mini Agentic, a coding agent in read-only 
 Look with the tools before you answer, and never guess what a file holds.
 Answer briefly, in the user's language.`
 
+const skillsPlaceholder = "{SKILLS_METADATA}"
+
 // Sizes in bytes.
 const (
 	agentsLimit   = 12_000
 	agentsMaxFile = 1 << 20
+	skillsLimit   = 2500
 	notesLimit    = 1500
 	overviewLimit = 1000
 )
@@ -42,8 +45,19 @@ func (a *Agent) systemPrompt() string {
 	if a.opts.ReadOnly {
 		builtIn = readOnlyInstructions
 	}
+	opening, skills := cmp.Or(a.opts.SystemPrompt, builtIn), ""
+	if a.project.skills != nil {
+		skills = a.project.skills.Prompt(skillsLimit)
+		for _, problem := range a.project.skills.Problems() {
+			a.project.notices.report(problem)
+		}
+	}
+	if strings.Contains(opening, skillsPlaceholder) {
+		opening, skills = strings.ReplaceAll(opening, skillsPlaceholder, skills), ""
+	}
 	sections := []string{
-		fmt.Sprintf("%s\nWorkspace: %s (%s). Paths are relative to it.", cmp.Or(a.opts.SystemPrompt, builtIn), a.Workspace(), runtime.GOOS),
+		fmt.Sprintf("%s\nWorkspace: %s (%s). Paths are relative to it.", opening, a.Workspace(), runtime.GOOS),
+		skills,
 		a.agentsFiles(),
 	}
 	if a.project.notes != nil {

@@ -21,6 +21,8 @@ func keysOf(opts Options) []string {
 
 const redacted = "[redacted]"
 
+func (a *Agent) secrets() []string { return append(keysOf(a.opts), a.project.servers.secrets...) }
+
 var errWouldLoseKey = errors.New("not changed: " + redacted + " stands for a key that you cannot see. Use edit on the other lines only")
 
 // keepKeys stops a model from copying a redaction, which it sees after a

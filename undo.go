@@ -131,7 +131,7 @@ func (a *Agent) rewindTo(note string) error {
 		return rewind(a.talk.log, revision)
 	}
 	// The files are back either way; a session that is gone or in use stays as it is.
-	if other, err := session.Open(a.sessionsDir(), id, keysOf(a.opts)); err == nil {
+	if other, err := session.Open(a.sessionsDir(), id, a.secrets()); err == nil {
 		return errors.Join(rewind(other, revision), other.Close())
 	}
 	return nil

@@ -11,13 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"miniagentic"
 	"miniagentic/internal/config"
 	"miniagentic/internal/home"
 	"miniagentic/internal/termtext"
 )
-
-// version is set by the release build.
-var version = "0.1.0-dev"
 
 // The exit statuses. A shell line gives its command's.
 const (
@@ -64,7 +62,7 @@ func (inv *invocation) command() *cobra.Command {
 		Long: "A terminal coding agent for small local models, and hosted ones.\n\n" +
 			"With a prompt it handles that and exits; without one it is interactive.",
 		Example:       "  mini-agentic --setup \"What does this project do?\"\n  git diff | mini-agentic \"review this\"",
-		Version:       version,
+		Version:       miniagentic.Version,
 		Args:          cobra.ArbitraryArgs,
 		SilenceUsage:  true,
 		SilenceErrors: true,

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"time"
 
+	"miniagentic"
 	"miniagentic/internal/console"
 	"miniagentic/internal/provider"
 	"miniagentic/internal/sandbox"
@@ -29,7 +30,7 @@ func (s *session) doctor([]string) int {
 		fmt.Fprintf(s.view.output(), "%-4s  %-9s  %s\n", mark, subject, finding)
 	}
 
-	report("version", fmt.Sprintf("%s on %s/%s", version, runtime.GOOS, runtime.GOARCH), nil)
+	report("version", fmt.Sprintf("%s on %s/%s", miniagentic.Version, runtime.GOOS, runtime.GOARCH), nil)
 	report("settings", cmp.Or(s.Config.File, "no config.yaml in "+s.Dirs().Config+", which is fine"), nil)
 	report("workspace", s.Agent.Workspace(), nil)
 	report("state", s.Dirs().State, checkWritable(s.Dirs().State))

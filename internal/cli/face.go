@@ -56,6 +56,9 @@ func (f *face) canAsk() bool {
 
 func (f *face) Approve(ctx context.Context, approval miniagentic.Approval) (miniagentic.Decision, error) {
 	question := console.Word(approval)
+	if approval.Kind == miniagentic.StartServers && (!f.canAsk() || !isTerminal(f.lines.file)) {
+		return miniagentic.Deny, nil // a piped line was not written with this question in mind
+	}
 	if !f.canAsk() {
 		f.refused = true
 		f.Notify(fmt.Sprintf("Refused, because there is no terminal to ask at: %s\n%s", question.Subject, remedy(approval)))

@@ -70,7 +70,7 @@ func (s *session) close() {
 // converse handles lines until the input ends.
 func (s *session) converse() int {
 	if s.attended {
-		s.face.Notify(fmt.Sprintf("Mini Agentic %s in %s. /help lists the commands.", version, s.Agent.Workspace()))
+		s.face.Notify(fmt.Sprintf("Mini Agentic %s in %s. /help lists the commands.", miniagentic.Version, s.Agent.Workspace()))
 		s.Agent.Warm()
 	}
 	for interrupted := false; s.alive.Err() == nil; {

@@ -43,6 +43,8 @@ func Commands() []Command {
 		{"jobs", "[stop N]", "List or stop background commands", (*Console).jobs},
 		{"model", "[list | [PROVIDER] NAME]", "Show, list or change the model", (*Console).model},
 		{"tools", "", "List the model's tools", (*Console).tools},
+		{"skills", "", "List the skills", (*Console).skills},
+		{"mcp", "", "Show the MCP servers", (*Console).mcp},
 		{"config", "", "Show each setting and where it came from", (*Console).config},
 		{"history", "", "Show the conversation in brief", (*Console).history},
 		{"log", "[ID]", "Show a whole session", (*Console).log},

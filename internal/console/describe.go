@@ -81,6 +81,9 @@ func Word(approval miniagentic.Approval) Question {
 	switch {
 	case approval.Kind == miniagentic.SendSecret:
 		return Question{subject, "This file is secret, and the model is hosted. a = always here", "Send? [y/N]"}
+	case approval.Kind == miniagentic.StartServers:
+		subject = termtext.Visible(approval.Subject + ":\n" + strings.TrimSpace(approval.Detail))
+		return Question{subject, "These servers run outside the sandbox. a = always, until the file changes", "Start? [y/N]"}
 	case approval.Kind != miniagentic.RunCommand:
 		return Question{subject, "Not sandboxed. a = always here", "Run? [y/N]"}
 	case approval.Network:

@@ -27,13 +27,21 @@ func AgentOptions(cfg config.Config) miniagentic.Options {
 		AllowNetwork: cfg.AllowNetwork,
 		Sandbox:      miniagentic.Sandbox(cfg.Sandbox),
 
-		Sessions: true,
-		Undo:     true,
-		Notes:    cfg.Note,
-		Redact:   cfg.Secrets,
+		Sessions:  true,
+		Undo:      true,
+		Notes:     cfg.Note,
+		Skills:    cfg.Skills,
+		SkillDirs: []string{cfg.SkillsDir},
+		Redact:    cfg.Secrets,
 	}
 	if retry := cfg.Retry; retry.Enabled {
 		opts.Retry = &llm.RetryPolicy{MaxRetries: retry.MaxRetries, InitialDelay: retry.InitialDelay, MaxDelay: retry.MaxDelay, Base: retry.ExponentialBase}
+	}
+	if cfg.MCP {
+		opts.MCP = miniagentic.MCP{
+			File: cfg.MCPConfigPath, Workspace: true,
+			ConnectTimeout: cfg.MCPConnectTimeout, ExecuteTimeout: cfg.MCPExecuteTimeout, SSEReadTimeout: cfg.MCPSSEReadTimeout,
+		}
 	}
 	if cfg.File != "" {
 		opts.Protect = []string{cfg.File}
