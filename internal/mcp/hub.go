@@ -1,29 +1,23 @@
 // Package mcp offers the tools of Model Context Protocol servers to a model.
+// Whatever a server does costs at most an error: it never stops the agent.
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
-
-	"miniagentic/tool"
 )
-
-// Server says how to start or reach a server.
-type Server struct {
-	Name, Type, Command                            string
-	Args                                           []string
-	Env                                            map[string]string
-	URL                                            string
-	Headers                                        map[string]string
-	ConnectTimeout, ExecuteTimeout, SSEReadTimeout time.Duration
-}
 
 // Options apply to every server.
 type Options struct {
-	Dir                                            string
+	// Dir is the working folder of stdio servers.
+	Dir string
+	// The timeouts serve where a server has none. They default to 10, 60 and 120 s.
 	ConnectTimeout, ExecuteTimeout, SSEReadTimeout time.Duration
-	Version                                        string
+	// Version is the agent's, which servers are told.
+	Version string
 }
 
 // Status is how a server is doing.
@@ -33,31 +27,75 @@ type Status struct {
 	Err         error
 }
 
-// Hub is the connections to a set of servers.
-type Hub struct{}
+// The values of Status.State.
+const (
+	Connecting   = "connecting"
+	Connected    = "connected"
+	Failed       = "failed"       // it never listed its tools
+	Disconnected = "disconnected" // the next call connects again
+)
 
-// Parse reads an mcp.json. The servers that it returns are usable even with an error.
-func Parse([]byte, func(string) string) (servers []Server, secrets []string, err error) {
-	return nil, nil, errors.ErrUnsupported
+// Hub is the connections to a set of servers. It is safe for concurrent use.
+type Hub struct {
+	peers   []*peer
+	stop    context.CancelCauseFunc
+	running sync.WaitGroup
 }
 
-// Describe says what an mcp.json would start or contact.
-func Describe(data []byte) string { return string(data) }
+var errClosed = errors.New("the connection was closed")
 
 // Connect returns at once, and connects to the servers side by side.
-func Connect([]Server, Options) *Hub { return &Hub{} }
+func Connect(servers []Server, opts Options) *Hub {
+	ctx, stop := context.WithCancelCause(context.Background())
+	h := &Hub{stop: stop}
+	for _, server := range servers {
+		server.ConnectTimeout = cmp.Or(server.ConnectTimeout, opts.ConnectTimeout, 10*time.Second)
+		server.ExecuteTimeout = cmp.Or(server.ExecuteTimeout, opts.ExecuteTimeout, time.Minute)
+		server.SSEReadTimeout = cmp.Or(server.SSEReadTimeout, opts.SSEReadTimeout, 2*time.Minute)
+		p := &peer{Server: server, opts: opts, life: ctx, state: Connecting, settled: make(chan struct{}), calls: make(chan *call)}
+		h.peers = append(h.peers, p)
+		h.running.Go(p.serve)
+	}
+	return h
+}
 
-// Wait returns when every server has connected or failed. Its only error is that of ctx.
-func (*Hub) Wait(ctx context.Context) error { return ctx.Err() }
+// Wait returns when every server has connected, failed or timed out. Its only
+// error is that of ctx: Problems has those of the servers.
+func (h *Hub) Wait(ctx context.Context) error {
+	for _, p := range h.peers {
+		select {
+		case <-p.settled:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
 
-// Problems returns the failures since the last call.
-func (*Hub) Problems() []error { return nil }
+// Problems returns the failures that neither it nor a call has returned before.
+func (h *Hub) Problems() []error {
+	var problems []error
+	for _, p := range h.peers {
+		p.mu.Lock()
+		problems, p.problems = append(problems, p.problems...), nil
+		p.mu.Unlock()
+	}
+	return problems
+}
 
-// Status describes each server.
-func (*Hub) Status() []Status { return nil }
+// Status describes each server, in the order given to Connect.
+func (h *Hub) Status() []Status {
+	var all []Status
+	for _, p := range h.peers {
+		p.mu.Lock()
+		all = append(all, Status{p.Name, p.state, len(p.tools), p.err})
+		p.mu.Unlock()
+	}
+	return all
+}
 
-// Tools returns the servers' tools.
-func (*Hub) Tools(int, []string, func(tool.Tool) tool.Tool) tool.Set { return nil }
-
-// Close ends every connection and process.
-func (*Hub) Close() {}
+// Close ends every call and connection, and returns when the servers' processes are gone.
+func (h *Hub) Close() {
+	h.stop(errClosed)
+	h.running.Wait()
+}
