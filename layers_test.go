@@ -18,10 +18,17 @@ var layers = [][]string{
 	{"llm"},
 	{"tool"},
 	{"agent"},
-	{"internal/toolbox", "internal/session", "internal/repair", "internal/setup", "internal/provider", "internal/mcp"},
+	{"internal/toolbox", "internal/session", "internal/repair", "internal/setup", "internal/provider"},
+	{"internal/mcp"},
 	{"."},
 	{"internal/console"},
 	{"internal/cli"},
+	{"internal/cloud/registry", "internal/cloud/store"},
+	{"internal/cloud/ledger"},
+	{"internal/cloud/proxy", "internal/cloud/accounts"},
+	{"internal/cloud/billing"},
+	{"internal/cloud/web"},
+	{"internal/cloud/service"},
 	{"cmd", "bench", "eval"},
 }
 

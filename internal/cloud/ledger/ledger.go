@@ -1,0 +1,216 @@
+// Package ledger keeps accounts of credits. Each change of a balance is an entry
+// that is never altered, and is made while the account's row is locked, so the
+// rules hold across replicas. Every method joins its context's transaction, if any.
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"miniagentic/internal/cloud/registry"
+	"miniagentic/internal/cloud/store"
+)
+
+// Errors about accounts.
+var (
+	ErrNoAccount = errors.New("there is no such account")
+	ErrNameTaken = errors.New("an account of that name exists")
+)
+
+const maxBalance = 1_000_000_000_000_000
+
+// Ledger is the accounts of one database. It is safe for concurrent use.
+type Ledger struct {
+	db       *store.DB
+	registry *registry.Registry
+	// Now is the clock, which tests replace.
+	Now func() time.Time
+}
+
+// New returns a ledger whose plans are the registry's.
+func New(db *store.DB, reg *registry.Registry) *Ledger {
+	return &Ledger{db: db, registry: reg, Now: time.Now}
+}
+
+// Account is an account at one moment.
+type Account struct {
+	ID string
+	// Name is how the operator knows it: its user's email address.
+	Name string
+	// Plan gives no credits if the registry no longer has it.
+	Plan registry.Plan
+	// PeriodEnd is when the plan's credits are next renewed.
+	PeriodStart, PeriodEnd time.Time
+	// Balance is the credits left. Of those, Expiring came with the plan, are spent
+	// first and end with the period; Held are reserved for the Running requests.
+	Balance, Expiring, Held int64
+	Running                 int
+
+	planSince time.Time
+	entries   int64
+}
+
+const selectAccount = `SELECT id, name, plan, plan_since, period_end, balance, expiring, held, running, entries FROM accounts `
+
+func (a *Account) columns() []any {
+	return []any{&a.ID, &a.Name, &a.Plan.Name, store.Time(&a.planSince), store.Time(&a.PeriodEnd), &a.Balance, &a.Expiring, &a.Held, &a.Running, &a.entries}
+}
+
+// Open makes an account on the default plan.
+func (l *Ledger) Open(ctx context.Context, name string) (account Account, err error) {
+	err = l.db.Tx(ctx, func(ctx context.Context) error {
+		id := rand.Text()
+		added, err := l.db.Exec(ctx, `INSERT INTO accounts (id, name, plan, plan_since, period_end) VALUES ($1, $2, $3, $4, 0)
+			ON CONFLICT (name) DO NOTHING`, id, name, l.registry.DefaultPlan, l.Now().Unix())
+		if err != nil {
+			return err
+		} else if added == 0 {
+			return ErrNameTaken
+		}
+		account, err = l.Account(ctx, id)
+		return err
+	})
+	return account, err
+}
+
+// Account returns the account that has an id.
+func (l *Ledger) Account(ctx context.Context, id string) (Account, error) {
+	return l.current(ctx, `WHERE id = $1`, id)
+}
+
+// Named returns the account that has a name.
+func (l *Ledger) Named(ctx context.Context, name string) (Account, error) {
+	return l.current(ctx, `WHERE name = $1`, name)
+}
+
+// Accounts returns every account, by name.
+func (l *Ledger) Accounts(ctx context.Context) ([]Account, error) {
+	all, err := store.All(l.db.Query(ctx, selectAccount+`ORDER BY name`), (*Account).columns)
+	for i := 0; i < len(all) && err == nil; i++ {
+		all[i], err = l.Account(ctx, all[i].ID)
+	}
+	return all, err
+}
+
+// current reads an account, and writes only if its period has ended.
+func (l *Ledger) current(ctx context.Context, where, key string) (Account, error) {
+	a, err := l.read(ctx, where, key)
+	if err != nil || l.Now().Before(a.PeriodEnd) {
+		return a, err
+	}
+	return l.change(ctx, a.ID, func(context.Context, *Account) error { return nil })
+}
+
+func (l *Ledger) read(ctx context.Context, where, key string) (a Account, err error) {
+	err = l.db.Query(ctx, selectAccount+where, key).Scan(a.columns()...)
+	if errors.Is(err, sql.ErrNoRows) {
+		return a, ErrNoAccount
+	}
+	if plan, ok := l.registry.Plan(a.Plan.Name); ok {
+		a.Plan = plan
+	} else {
+		fallback, _ := l.registry.Plan(l.registry.DefaultPlan)
+		a.Plan.Title, a.Plan.Concurrency = a.Plan.Name, fallback.Concurrency
+	}
+	a.PeriodStart, _ = period(a.planSince, a.PeriodEnd.Add(-time.Second))
+	return a, err
+}
+
+// change locks an account, renews it if that is due, lets edit change it, and saves it.
+func (l *Ledger) change(ctx context.Context, id string, edit func(context.Context, *Account) error) (a Account, err error) {
+	err = l.db.Tx(ctx, func(ctx context.Context) (err error) {
+		if a, err = l.read(ctx, `WHERE id = $1`+l.db.ForUpdate, id); err != nil {
+			return err
+		}
+		if !l.Now().Before(a.PeriodEnd) {
+			if err := l.renew(ctx, &a); err != nil {
+				return err
+			}
+		}
+		if err := edit(ctx, &a); err != nil {
+			return err
+		}
+		_, err = l.db.Exec(ctx, `UPDATE accounts SET plan = $2, plan_since = $3, period_end = $4,
+			balance = $5, expiring = $6, held = $7, running = $8, entries = $9 WHERE id = $1`,
+			a.ID, a.Plan.Name, a.planSince.Unix(), a.PeriodEnd.Unix(), a.Balance, a.Expiring, a.Held, a.Running, a.entries)
+		return err
+	})
+	return a, err
+}
+
+// Grant adds credits that never expire, or takes some back if credits is negative.
+// A grant whose reference the account has had before changes nothing.
+func (l *Ledger) Grant(ctx context.Context, id string, credits int64, reference, note string) (Account, error) {
+	return l.change(ctx, id, func(ctx context.Context, a *Account) error {
+		var earlier int64
+		err := l.db.Query(ctx, `SELECT credits FROM entries WHERE account = $1 AND reference = $2`, id, reference).Scan(&earlier)
+		switch {
+		case err == nil && earlier != credits:
+			return fmt.Errorf("the reference %q was used for a grant of %d credits: choose another", reference, earlier)
+		case !errors.Is(err, sql.ErrNoRows):
+			return err
+		case reference == "" || credits == 0 || credits > maxBalance-a.Balance:
+			return fmt.Errorf("a grant needs a reference and some credits, and may raise a balance to %d at most", int64(maxBalance))
+		case credits < a.Held-a.Balance:
+			return fmt.Errorf("only %d credits can be taken back", a.Balance-a.Held)
+		}
+		a.Expiring = min(a.Expiring, a.Balance+credits)
+		return l.add(ctx, a, Entry{Kind: Granted, Credits: credits, Subject: note, Reference: reference})
+	})
+}
+
+// SetPlan starts a period on another plan now, whose credits replace what is
+// left of the old plan's. Naming the account's own plan changes nothing.
+func (l *Ledger) SetPlan(ctx context.Context, id, name string) (Account, error) {
+	plan, ok := l.registry.Plan(name)
+	if !ok {
+		return Account{}, fmt.Errorf("the registry has no plan named %q", name)
+	}
+	return l.change(ctx, id, func(ctx context.Context, a *Account) error {
+		if a.Plan.Name == name {
+			return nil
+		}
+		a.Plan, a.planSince = plan, l.Now().UTC().Truncate(time.Second)
+		return l.renew(ctx, a)
+	})
+}
+
+// renew starts the period that holds the present; those that passed unused give
+// nothing. Credits that running requests need do not expire yet.
+func (l *Ledger) renew(ctx context.Context, a *Account) error {
+	a.PeriodStart, a.PeriodEnd = period(a.planSince, l.Now())
+	expired := min(a.Expiring, a.Balance+a.Plan.Credits-a.Held)
+	a.Expiring += a.Plan.Credits - expired
+	for _, entry := range []Entry{{Kind: Expired, Credits: -expired}, {Kind: Renewed, Credits: a.Plan.Credits, Subject: a.Plan.Name}} {
+		if entry.Credits != 0 {
+			if err := l.add(ctx, a, entry); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// period returns the month, counted from since, that holds the time at.
+func period(since, at time.Time) (start, end time.Time) {
+	at = at.UTC()
+	months := (at.Year()-since.Year())*12 + int(at.Month()-since.Month())
+	if addMonths(since, months).After(at) {
+		months--
+	}
+	months = max(months, 0)
+	return addMonths(since, months), addMonths(since, months+1)
+}
+
+// addMonths stops at the last day of a shorter month.
+func addMonths(t time.Time, months int) time.Time {
+	later := t.AddDate(0, months, 0)
+	if later.Day() != t.Day() {
+		return later.AddDate(0, 0, -later.Day())
+	}
+	return later
+}
