@@ -53,7 +53,7 @@ func (c *changes) around(ctx context.Context, run func()) error {
 	}
 	uncovered, err := c.step.BeforeCommand(ctx)
 	if err != nil {
-		return fmt.Errorf("not run, because it could not have been undone: %w", err)
+		return fmt.Errorf("not run, because it could not have been undone: %w; mend that outside the agent", err)
 	}
 	for _, sentence := range uncovered {
 		tool.ScopeOf(ctx).Notify(sentence)

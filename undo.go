@@ -25,6 +25,8 @@ type Reverted struct {
 	// Restored lists the paths that were put back. Kept lists those left alone
 	// because someone has changed them since.
 	Restored, Kept []string
+	// Unsaved lists the changed paths of which there was no copy, such as ignored folders.
+	Unsaved []string
 	// Git is true when git's refs, index or objects were put back.
 	Git bool
 }
@@ -105,7 +107,7 @@ func (a *Agent) travel(from, to *[]step, restore func(*undo.Store) (undo.Report,
 		err = rewind(log, taken.revision)
 	}
 	*to = append(*to, step{report.Label, here, taken.stored})
-	return Reverted{report.Label, report.Restored, report.Kept, report.History}, err
+	return Reverted{report.Label, report.Restored, report.Kept, report.Unsaved, report.History}, err
 }
 
 // checkLastIsOurs keeps one agent from silently undoing the work of another.

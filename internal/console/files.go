@@ -106,6 +106,9 @@ func describeRevert(w io.Writer, verb, past string, reverted miniagentic.Reverte
 	if len(reverted.Kept) > 0 {
 		fmt.Fprintln(w, "Left alone, because changed since:", strings.Join(reverted.Kept, ", "))
 	}
+	if len(reverted.Unsaved) > 0 {
+		fmt.Fprintln(w, "Not restored, because there was no copy:", ListPaths(reverted.Unsaved))
+	}
 	return nil
 }
 
