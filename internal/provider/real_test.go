@@ -31,15 +31,13 @@ const (
 `
 	jinjaTemplate = `{% for m in messages %}<|im_start|>{{ 'user' if m.role == 'tool' else m.role }}
 {{ m.content or '' }}{% if m.role == 'system' and tools %}{% for t in tools %} {{ t.function.name }}{% endfor %}{% endif %}
-{%- for c in m.tool_calls or [] %}<tool_call>
-{"name": "{{ c.function.name }}", "arguments": {{ c.function.arguments | tojson }}}
-</tool_call>{% endfor %}<|im_end|>
+{%- for c in m.tool_calls or [] %}{"name": "{{ c.function.name }}", "arguments": {{ c.function.arguments | tojson }}}{% endfor %}<|im_end|>
 {% endfor %}{% if add_generation_prompt %}<|im_start|>assistant
 {% endif %}`
 )
 
 // roundTrip uses the bare client, so the call must come through the protocol.
-func roundTrip(t *testing.T, opts Options) {
+func roundTrip(t *testing.T, opts Options) conversation {
 	opts.Getenv, opts.Window = environment(), 2048
 	c := conversation{model: open(t, opts), Request: llm.Request{System: "Use the tool:", Tools: coreTools()[:1], MaxTokens: 60}}
 	for i, example := range [][2]string{{"a.txt", "apple"}, {"b.txt", "river"}, {"c.txt", "stone"}} {
@@ -58,11 +56,7 @@ func roundTrip(t *testing.T, opts Options) {
 		t.Errorf("got %q with usage %+v, and streamed %v", text, reply.Usage, c.shown)
 	}
 	t.Logf("%q, %+v", transcript(c.Messages[len(c.Messages)-3:]), reply.Usage)
-
-	c.MaxTokens = 2
-	if reply = c.say(t, llm.UserText("Read a-file-whose-name-is-much-too-long-for-so-few-tokens.txt")); !reply.Cut {
-		t.Errorf("%+v is not marked as cut", reply)
-	}
+	return c
 }
 
 func askOllama(t *testing.T, method, url string, request map[string]any) []byte {
@@ -99,7 +93,11 @@ func TestRealOllama(t *testing.T) {
 	defer askOllama(t, http.MethodDelete, host+"/api/delete", map[string]any{"model": model})
 	forEach(t, allTargets[:4], func(t *testing.T, to target) {
 		opts := Options{Name: to.provider, Host: host + to.path, Model: model, Getenv: environment()}
-		roundTrip(t, opts)
+		c := roundTrip(t, opts)
+		c.MaxTokens = 2
+		if reply := c.say(t, llm.UserText("Read a-file-whose-name-is-much-too-long-for-so-few-tokens.txt")); !reply.Cut {
+			t.Errorf("%+v is not marked as cut", reply)
+		}
 
 		for name, kind := range map[string]llm.ErrorKind{toolless: llm.NoTools, "no-such-model": llm.NoModel} {
 			opts.Model = name
@@ -130,8 +128,9 @@ func TestRealLlamaCpp(t *testing.T) {
 	_, port, _ := net.SplitHostPort(free.Addr().String())
 	free.Close()
 	var log bytes.Buffer
+	// Several threads spin on each other when other tests take a core.
 	server := exec.CommandContext(t.Context(), program, "--model", weights, "--host", "127.0.0.1", "--port", port, "--api-key", testKey,
-		"--ctx-size", "1024", "--parallel", "1", "--temp", "0", "--jinja", "--chat-template", jinjaTemplate)
+		"--ctx-size", "1024", "--parallel", "1", "--threads", "1", "--temp", "0", "--jinja", "--chat-template", jinjaTemplate)
 	server.Stderr = &log
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
