@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -34,10 +35,10 @@ var (
 // or lead to the user's terminal.
 const shellControls = " BASH_ENV ENV SHELLOPTS BASHOPTS TMOUT CDPATH GPG_TTY SSH_TTY TMUX TMUX_PANE STY "
 
-// environment returns inherited without its secrets, unless keep names them.
-func environment(inherited, keep []string) []string {
-	var kept, asked []string
-	for _, variable := range inherited {
+// environment returns the agent's variables without the secret ones, and
+// apart from them those that keep asks for, which override all others.
+func environment(keep []string) (kept, asked []string) {
+	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
 		switch {
 		case slices.ContainsFunc(keep, func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok }):
@@ -48,5 +49,5 @@ func environment(inherited, keep []string) []string {
 			kept = append(kept, variable)
 		}
 	}
-	return slices.Concat(kept, unattended, asked)
+	return kept, asked
 }

@@ -26,8 +26,8 @@ const startUp = `.profile .bashrc .bashrc.d .bash_profile .bash_login .bash_logo
 
 // Protected returns the paths that no command or file tool may read (hidden)
 // and those that it may read but not change, each with all that lies under it.
-// Naming one, or a folder inside one, in Readable or Writable lifts its
-// protection that far; naming a folder above it does not, and nothing lifts Own.
+// Naming one in Readable or Writable lifts its protection that far; naming a
+// folder above it does not, and nothing lifts Own.
 func Protected(options Options) (hidden, readOnly []string) {
 	options = options.withDefaults()
 	readable, writable := options.expand(options.Readable), options.expand(options.Writable)

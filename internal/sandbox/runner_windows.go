@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"syscall"
 	"unsafe"
@@ -53,7 +54,8 @@ func (r *runner) start(_ context.Context, command Command, _ bool) (_ *process, 
 		}
 	}()
 	cmd := exec.Command(r.shell, "-NoLogo", "-NoProfile", "-NonInteractive", "-Command", script)
-	cmd.Dir, cmd.Env = r.options.Workspace, environment(os.Environ(), r.options.Env)
+	kept, asked := environment(r.options.Env)
+	cmd.Dir, cmd.Env = r.options.Workspace, slices.Concat(kept, unattended, asked)
 	cmd.Stdout, cmd.Stderr = input, input
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW} // a console of its own
 	line, err := cmd.StdinPipe()
@@ -102,3 +104,5 @@ func enclose(pid int) (windows.Handle, error) {
 }
 
 func (r *runner) close() error { return os.RemoveAll(r.dir) }
+
+func landlockGaps() []string { return nil }

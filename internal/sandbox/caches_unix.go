@@ -1,0 +1,142 @@
+//go:build unix
+
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// caches points build tools at private caches, which start from what the user
+// has downloaded. The real ones stay read-only: the user's own builds run what is in them.
+type caches struct {
+	variables []string
+	// offline is added for a command without the network.
+	offline []string
+	// sources are the real folders that the private ones read.
+	sources []string
+}
+
+// cacheVariables each get a folder of their name.
+const cacheVariables = `XDG_CACHE_HOME GOCACHE GOMODCACHE CARGO_HOME npm_config_cache YARN_CACHE_FOLDER
+	YARN_GLOBAL_FOLDER npm_config_store_dir BUN_INSTALL_CACHE_DIR DENO_DIR PIP_CACHE_DIR UV_CACHE_DIR POETRY_CACHE_DIR
+	CCACHE_DIR GRADLE_USER_HOME NUGET_PACKAGES DOTNET_CLI_HOME COMPOSER_CACHE_DIR MPLCONFIGDIR`
+
+func newCaches(p *policy) (c caches, err error) {
+	if err := os.MkdirAll(p.cache, 0o700); err != nil {
+		return c, fmt.Errorf("cannot make the build caches: %w", err)
+	}
+	root, err := os.OpenRoot(p.cache)
+	if err != nil {
+		return c, err
+	}
+	defer root.Close()
+	for name := range strings.FieldsSeq(cacheVariables) {
+		c.variables = append(c.variables, name+"="+filepath.Join(p.cache, strings.ToLower(name)))
+	}
+	c.variables = append(c.variables, "TMPDIR="+p.tmp, "XDG_RUNTIME_DIR="+p.tmp)
+	for _, name := range []string{"ms-playwright", "node/corepack", "Cypress"} {
+		seeder{root}.link(filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), p.Home+"/.cache"), name), "xdg_cache_home/"+name)
+	}
+
+	// The downloads in a Go module cache are laid out as a module proxy.
+	gopath, _, _ := strings.Cut(cmp.Or(goSetting(p.Home, "GOPATH"), p.Home+"/go"), ":")
+	modules := filepath.Join(cmp.Or(goSetting(p.Home, "GOMODCACHE"), gopath+"/pkg/mod"), "cache/download")
+	c.offline = []string{"GOPROXY=" + (&url.URL{Scheme: "file", Path: modules}).String(), "GONOPROXY=none", "GOSUMDB=off"}
+
+	cargo := filepath.Clean(cmp.Or(os.Getenv("CARGO_HOME"), p.Home+"/.cargo"))
+	seeder{root}.cargo(cargo)
+	c.sources = []string{modules, cargo + "/registry", cargo + "/git"}
+
+	// The hidden .npmrc also names registries, without which npm would ask the public one.
+	if npmrc := resolve(p.Home + "/.npmrc"); exists(npmrc) && p.rules().accessTo(npmrc) == hidden {
+		c.variables = append(c.variables, "npm_config_userconfig="+p.tmp+"/.npmrc")
+		err = os.WriteFile(p.tmp+"/.npmrc", withoutSecrets(readSmall(npmrc)), 0o600)
+	}
+	return c, err
+}
+
+func withoutSecrets(settings string) (public []byte) {
+	for line := range strings.Lines(settings) {
+		if key, _, _ := strings.Cut(line, "="); !secretName().MatchString(strings.TrimSpace(key)) && !secretValue().MatchString(line) {
+			public = append(public, line...)
+		}
+	}
+	return public
+}
+
+// seeder fills the private caches, where any path may be a command's link that
+// leads out. It ignores errors: most mean that the work is done already, and
+// after any other a tool only downloads again.
+type seeder struct{ *os.Root }
+
+func (s seeder) link(target, name string) {
+	if exists(target) {
+		_, _ = s.MkdirAll(filepath.Dir(name), 0o700), s.Symlink(target, name)
+	}
+}
+
+func (s seeder) cargo(home string) {
+	for _, name := range []string{"config.toml", "config", "bin"} {
+		s.link(home+"/"+name, "cargo_home/"+name)
+	}
+	const stampName = "cargo_home/.seeded"
+	stamp := cargoStamp(home)
+	if last, _ := s.Readlink(stampName); last == stamp {
+		return
+	}
+	for _, top := range []string{"/registry/cache", "/registry/index", "/git/db"} {
+		_ = filepath.WalkDir(home+top, func(path string, entry fs.DirEntry, _ error) error {
+			switch name := "cargo_home" + strings.TrimPrefix(path, home); {
+			case entry == nil:
+			case entry.IsDir() && entry.Name() == "objects": // cargo's git follows no links here
+				_, _ = s.MkdirAll(name+"/info", 0o700), s.MkdirAll(name+"/pack", 0o700)
+				_ = s.WriteFile(name+"/info/alternates", []byte(path+"\n"), 0o600)
+				return fs.SkipDir
+			case entry.IsDir():
+				_ = s.MkdirAll(name, 0o700)
+			case top == "/git/db" || entry.Name() == "config.json": // cargo rewrites these in place
+				_ = s.WriteFile(name, []byte(readSmall(path)), 0o600)
+			default:
+				_ = s.Symlink(path, name)
+			}
+			return nil
+		})
+	}
+	_, _ = s.Remove(stampName), s.Symlink(stamp, stampName)
+}
+
+// goSetting does as "go env", without the cost of starting it.
+func goSetting(home, name string) string {
+	for _, dir := range []string{cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), filepath.Join(home, "Library/Application Support")} {
+		text, _ := os.ReadFile(filepath.Join(dir, "go/env"))
+		for line := range strings.Lines(string(text)) {
+			if value, ok := strings.CutPrefix(strings.TrimSpace(line), name+"="); ok {
+				return cmp.Or(os.Getenv(name), value)
+			}
+		}
+	}
+	return os.Getenv(name)
+}
+
+// cargoStamp changes whenever cargo has downloaded something.
+func cargoStamp(cargo string) string {
+	var newest int64
+	for _, name := range []string{"registry/cache", "git/checkouts"} {
+		entries, _ := os.ReadDir(filepath.Join(cargo, name))
+		for _, entry := range entries {
+			if info, err := entry.Info(); err == nil {
+				newest = max(newest, info.ModTime().UnixNano())
+			}
+		}
+	}
+	if newest == 0 {
+		return ""
+	}
+	return fmt.Sprint(newest)
+}

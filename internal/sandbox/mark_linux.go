@@ -1,0 +1,34 @@
+package sandbox
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+const listMarked = listByLimit
+
+// signalMarked sends SIGKILL to the processes with a mark, and reports whether any was alive.
+func signalMarked(mark int64) (alive bool) {
+	proc, err := os.Open("/proc")
+	if err != nil {
+		return false
+	}
+	defer proc.Close()
+	names, _ := proc.Readdirnames(0)
+	for _, name := range names {
+		var limit unix.Rlimit
+		pid, err := strconv.Atoi(name)
+		if err != nil || unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) != nil || limit.Cur != uint64(mark) {
+			continue
+		}
+		if _, err := os.Readlink("/proc/" + name + "/exe"); !errors.Is(err, fs.ErrNotExist) {
+			alive = true
+		}
+		_ = unix.Kill(pid, unix.SIGKILL)
+	}
+	return alive
+}

@@ -1,0 +1,120 @@
+//go:build unix
+
+package sandbox
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The lists in this file name whatever can make the user's own programs run a command's code.
+
+// pointers lists the .git files and links, which say where a git folder is.
+func (g *guard) pointers(found survey) (paths []string) {
+	for _, worktree := range found.worktrees {
+		path := filepath.Join(worktree, ".git")
+		if info, err := os.Lstat(path); err == nil && !info.IsDir() {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// protectedNames lists what no mount can hold: the protected paths that do not
+// exist, and the links that lead to the others.
+func (g *guard) protectedNames() (paths []string) {
+	known := resolver{}
+	for _, path := range slices.Concat(g.hidden, g.readOnly) {
+		target := known.rule(path, readOnly)
+		if target.info == nil {
+			paths = append(paths, target.path)
+		}
+		for ; target.path != path && path != "/"; path = filepath.Dir(path) {
+			if name := filepath.Join(known.rule(filepath.Dir(path), readOnly).path, filepath.Base(path)); known.rule(path, readOnly).path != name {
+				paths = append(paths, name)
+			}
+		}
+	}
+	// Of the user's grants, the innermost decides.
+	return slices.DeleteFunc(paths, func(path string) bool { return g.grants.accessTo(path) != writable })
+}
+
+// controls lists what git obeys in git folders.
+func controls(gitDirs ...string) (paths []string) {
+	for _, dir := range gitDirs {
+		paths = append(paths, dir+"/commondir", dir+"/config", dir+"/config.worktree", dir+"/hooks")
+	}
+	return paths
+}
+
+// referenced lists the hook folders and further configuration files that the
+// settings of worktrees name, and the targets of those that are links.
+func (g *guard) referenced(worktrees ...string) (paths []string) {
+	for _, worktree := range worktrees {
+		gitDir := gitDirOf(worktree)
+		common := commonDirOf(gitDir)
+		files := []string{
+			gitDir + "/config.worktree", common + "/config", "/etc/gitconfig", g.Home + "/.gitconfig",
+			cmp.Or(os.Getenv("XDG_CONFIG_HOME"), g.Home+"/.config") + "/git/config",
+		}
+		named := []string{common + "/hooks", common + "/config"}
+		for i := 0; i < len(files) && i < 100; i++ { // files may include each other
+			for _, s := range g.pathSettings(readSmall(files[i])) {
+				if strings.HasPrefix(s.value, "~/") {
+					s.value = g.Home + s.value[1:]
+				}
+				if s.key != "core.hookspath" {
+					files = append(files, from(filepath.Dir(files[i]), s.value))
+					named = append(named, files[len(files)-1])
+					continue
+				}
+				hooks := from(worktree, s.value)
+				if filepath.Base(hooks) == "_" { // Husky's stubs run the scripts one folder up
+					hooks = filepath.Dir(hooks)
+				}
+				if !within(worktree, hooks) {
+					named = append(named, hooks)
+				}
+			}
+		}
+		for _, path := range expandFolders(named) {
+			if target := resolve(path); target != path && !within(worktree, target) {
+				named = append(named, target)
+			}
+		}
+		paths = append(paths, named[2:]...)
+	}
+	return paths
+}
+
+// pathSettings returns the settings in a configuration that name hooks or includes.
+func (g *guard) pathSettings(text string) []setting {
+	settings, ok := g.parsed[text]
+	if lower := strings.ToLower(text); !ok && (strings.Contains(lower, "hookspath") || strings.Contains(lower, "include")) {
+		settings, _ = g.parseConfig(text) // git obeys no file that it cannot read
+		settings = slices.DeleteFunc(settings, func(s setting) bool {
+			return s.key != "core.hookspath" && (!strings.HasPrefix(s.key, "include") || !strings.HasSuffix(s.key, ".path"))
+		})
+		g.parsed[text] = settings
+	}
+	return settings
+}
+
+// expandFolders replaces each folder with the files in it, but for git's samples.
+func expandFolders(paths []string) (files []string) {
+	for _, top := range paths {
+		_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case entry == nil, strings.HasSuffix(path, ".sample"):
+			case err != nil, !entry.IsDir(): // git can run what is in a folder that we cannot list
+				files = append(files, path)
+			}
+			return nil
+		})
+	}
+	return files
+}
