@@ -1,6 +1,9 @@
 package llm
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Change is an edit to a conversation: keep its first Keep messages, then add Add.
 // Appending, withdrawing and compacting are all changes, so a log of them is a session.
@@ -20,9 +23,9 @@ func (c Change) Apply(history []Message) []Message {
 // Unanswered returns the calls of the last reply that have no result yet.
 func Unanswered(history []Message) []Call {
 	results := 0
-	for i := len(history) - 1; i >= 0; i-- {
-		if history[i].Role != Tool {
-			calls := history[i].Calls()
+	for _, message := range slices.Backward(history) {
+		if message.Role != Tool {
+			calls := message.Calls()
 			return calls[min(results, len(calls)):]
 		}
 		results++

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"miniagentic/internal/address"
 	"miniagentic/internal/home"
-	"miniagentic/internal/provider/address"
 )
 
 // What Mini-Agent assumes where its file is silent, and what its example file holds.

@@ -11,9 +11,9 @@ import (
 	"time"
 	"unicode"
 
+	"miniagentic/internal/address"
 	"miniagentic/internal/home"
 	"miniagentic/internal/permit"
-	"miniagentic/internal/provider/address"
 )
 
 // field joins a setting to its place in Config. Errors from set read on from the

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"miniagentic/internal/provider/address"
+	"miniagentic/internal/address"
 	"miniagentic/llm"
 	"miniagentic/llm/anthropic"
 	"miniagentic/llm/ollama"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"miniagentic/internal/provider/address"
+	"miniagentic/internal/address"
 )
 
 const (

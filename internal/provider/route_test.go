@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"miniagentic/internal/provider/address"
+	"miniagentic/internal/address"
 )
 
 // environment returns a Getenv that knows only these NAME=value settings.

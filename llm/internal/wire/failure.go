@@ -14,7 +14,7 @@ import (
 	"time"
 	"unicode"
 
-	"miniagentic/internal/provider/address"
+	"miniagentic/internal/address"
 	"miniagentic/llm"
 )
 

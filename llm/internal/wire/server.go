@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"miniagentic/internal/provider/address"
+	"miniagentic/internal/address"
 	"miniagentic/llm"
 )
 
