@@ -22,12 +22,17 @@ const (
 	// SDK queues messages without bound, so each line counts for what it costs there.
 	maxFlow  = 32 << 20
 	lineCost = 512
+	// maxSending bounds the answers to a server that asks faster than it listens.
+	maxSending = 100
 
 	pingTimeout = time.Second
 	grace       = 250 * time.Millisecond // for each step of a polite goodbye
 )
 
-var errFlood = fmt.Errorf("it sent more than the limit of %d MB or %d lines; ask it for less at a time", maxFlow>>20, maxFlow/lineCost)
+var (
+	errFlood    = fmt.Errorf("it sent more than the limit of %d MB or %d lines; ask it for less at a time", maxFlow>>20, maxFlow/lineCost)
+	errRequests = fmt.Errorf("it sent more than the limit of %d requests at once", maxSending)
+)
 
 // link is one connection to a server.
 type link struct {
@@ -38,8 +43,8 @@ type link struct {
 	process *process // nil for a remote server
 	suspect bool     // the last call failed
 
-	flow  atomic.Int64
-	heard chan struct{}
+	flow, sending atomic.Int64
+	heard         chan struct{}
 }
 
 // lastHandshake is the last revision of the protocol that starts with "initialize".
@@ -157,6 +162,12 @@ func (l *link) watch(ctx context.Context, cancel context.CancelCauseFunc) {
 		case <-l.heard:
 		case <-ctx.Done():
 		case <-l.ctx.Done():
+			if errors.Is(context.Cause(l.ctx), errExited) {
+				select { // its last answer may be on the way up
+				case <-ctx.Done():
+				case <-time.After(grace):
+				}
+			}
 			cancel(context.Cause(l.ctx))
 		case <-deadline:
 			cancel(fmt.Errorf(late, "it gave no answer", l.ExecuteTimeout, "execute_timeout"))
@@ -191,6 +202,14 @@ func (l *link) received(size, lines int) error {
 		return errFlood
 	}
 	return nil
+}
+
+// send counts a message on its way out, until done is called.
+func (l *link) send() (done func()) {
+	if l.sending.Add(1) > maxSending {
+		l.fail(errRequests)
+	}
+	return func() { l.sending.Add(-1) }
 }
 
 // close ends the connection and its process, and adds their last words to the reason.

@@ -66,7 +66,10 @@ func (p *peer) serve() {
 			c.result, c.err = p.run(c)
 			close(c.done)
 		case <-ended:
-			p.report(p.disconnect(context.Cause(p.link.ctx)))
+			told := p.link.suspect // by the call that failed
+			if err := p.disconnect(context.Cause(p.link.ctx)); !told {
+				p.report(err)
+			}
 		case <-p.life.Done():
 			if err = errClosed; p.link != nil {
 				_ = p.disconnect(err) // nobody is left to tell
@@ -93,7 +96,8 @@ func (p *peer) run(c *call) (*sdk.CallToolResult, error) {
 		case errors.Is(err, sdk.ErrSessionMissing) && !retried:
 			_ = p.disconnect(err)
 		case p.link.ctx.Err() != nil:
-			return nil, fmt.Errorf("%w\nThe call may or may not have taken effect. The next call connects again", p.disconnect(err))
+			err = p.disconnect(context.Cause(p.link.ctx))
+			return nil, fmt.Errorf("%w\nThe call may or may not have taken effect. The next call connects again", err)
 		default:
 			p.link.suspect = true
 			return nil, p.failure(err)

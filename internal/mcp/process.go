@@ -115,6 +115,7 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
 		p.link.fail(errFlood)
 	}
+	p.link.fail(errExited)
 	return nil, errExited
 }
 
@@ -123,6 +124,7 @@ func (p *process) Write(_ context.Context, message jsonrpc.Message) error {
 	if err != nil {
 		return err
 	}
+	defer p.link.send()()
 	p.writing.Lock()
 	defer p.writing.Unlock()
 	if _, err := p.input.Write(append(line, '\n')); err != nil {

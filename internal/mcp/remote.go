@@ -43,6 +43,7 @@ func (r remote) RoundTrip(req *http.Request) (*http.Response, error) {
 		r.fail(err)
 		return nil, err
 	}
+	defer r.send()()
 	// A request ends with the link, except for the one that says goodbye.
 	ctx, cancel := context.WithCancel(req.Context())
 	unhook := func() bool { return false }
