@@ -148,13 +148,14 @@ func TestSecretsThatAppearLater(t *testing.T) {
 		f.write("~/.netrc", "old")
 		f.background("sleep 100")
 		f.write("~/.aws/credentials", "secret")
-		f.user("echo secret >~/new; mv ~/new ~/.netrc")
-		f.fails("grep secret ~/.aws/credentials", "grep secret ~/.netrc")
+		f.fails("grep secret ~/.aws/credentials")
+		// The second replacement tends to get the first file's inode number.
+		f.user("for _ in 1 2; do echo secret >~/new; mv ~/new ~/.netrc; done")
+		f.fails("grep secret ~/.netrc")
 	})
 }
 
 func TestWidening(t *testing.T) {
-	t.Setenv("SERVICE_TOKEN", "granted")
 	each(t, confining(), func(f *fixture) {
 		f.plantSecrets()
 		f.write("~/data/file", "")
@@ -207,7 +208,7 @@ func TestServersOfTheSession(t *testing.T) {
 			addresses["unix"] = `"$TMPDIR/own.sock"`
 		}
 		for network, address := range addresses {
-			job := f.background(tool + "serve " + network + " " + address)
+			job := f.background("(" + tool + "serve " + network + " " + address + " &)")
 			dial := tool + "dial " + network + " " + f.firstLine(job)
 			f.user("git config branch.main.remote " + network) // the user works on meanwhile
 			if output := f.succeeds(dial + " && cat " + job.Log); !strings.HasPrefix(output, "hello") {

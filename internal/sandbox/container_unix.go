@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -25,12 +26,13 @@ import (
 // input of the container or of a command closes, that ends.
 type container struct{ *runner }
 
-// execScript runs the command $2 under the mark $1.
+// execScript runs the command $2 under the mark $1; $3 is true for a background one.
 func execScript() string {
 	return sweepScript(listByLimit) + `exec 3<&0 4>&1 </dev/null >/dev/null 2>&1
 { read _ <&3; while :; do sweep "$1"; sleep 1; done; } 4>&- &
 (` + markScript + `; exec "$(command -v bash || echo sh)" -c "$2" >&4 2>&4 3<&- 4>&-)
 code=$?
+while $3 && [ "$(` + listByLimit + `)" ]; do sleep 1; done
 kill $!
 sweep "$1"
 exit $code`
@@ -121,7 +123,8 @@ func (c container) open(ctx context.Context, all rules, network bool) (box, erro
 	if err != nil {
 		return nil, err
 	}
-	b := &containerBox{engine, name, c.Workspace, p}
+	b := &containerBox{engine: engine, name: name, workspace: c.Workspace, first: p}
+	go func() { p.wait(); b.ended.Store(true) }()
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
 	defer context.AfterFunc(ctx, b.close)()
@@ -138,10 +141,15 @@ func (c container) open(ctx context.Context, all rules, network bool) (box, erro
 type containerBox struct {
 	engine, name, workspace string
 	first                   *process
+	ended                   atomic.Bool
 }
 
-func (b *containerBox) start(line string, mark int64) (*process, error) {
-	return attach(b.engine, "exec", "--interactive", "--workdir", b.workspace, b.name, "sh", "-c", execScript(), "sh", fmt.Sprint(mark), line)
+func (b *containerBox) start(line string, mark int64, background bool) (*process, error) {
+	if b.ended.Load() {
+		return nil, errors.New("the container has stopped")
+	}
+	return attach(b.engine, "exec", "--interactive", "--workdir", b.workspace, b.name,
+		"sh", "-c", execScript(), "sh", fmt.Sprint(mark), line, fmt.Sprint(background))
 }
 
 func (b *containerBox) close() {

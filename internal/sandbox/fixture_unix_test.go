@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -43,9 +44,13 @@ func TestMain(m *testing.M) {
 		shared = resolve(shared)
 		defer removeScratch(shared)
 		// Nothing may lead a test to the settings of whoever runs it.
-		for _, name := range []string{"XDG_CONFIG_HOME", "GIT_DIR", "GIT_CONFIG_GLOBAL", "GOFLAGS"} {
+		for _, name := range []string{"XDG_CONFIG_HOME", "GIT_DIR", "GIT_CONFIG_GLOBAL", "GOFLAGS", "GOPATH", "GOMODCACHE", "CARGO_HOME"} {
 			os.Unsetenv(name)
 		}
+		for name, folder := range map[string]string{"RUSTUP_HOME": "/.rustup", "PYENV_ROOT": "/.pyenv"} {
+			os.Setenv(name, cmp.Or(os.Getenv(name), os.Getenv("HOME")+folder)) // the toolchains stay where they are
+		}
+		os.Setenv("SERVICE_TOKEN", "granted")
 		m.Run()
 	}
 }
@@ -207,7 +212,7 @@ func confining() []string {
 }
 
 func each(t *testing.T, backends []string, test func(f *fixture)) {
-	t.Helper()
+	t.Parallel()
 	for _, backend := range backends {
 		t.Run(backend, func(t *testing.T) { test(newFixture(t, backend)) })
 	}
@@ -309,6 +314,7 @@ func TestOrdinaryUser(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("the other tests already run as an ordinary user")
 	}
+	t.Parallel()
 	const nobody = 65534
 	dir := filepath.Join(shared, "user")
 	if output, err := exec.Command("sh", "-ec", `mkdir "$0"; cp "$1" "$0/test"; chown -R 65534 "$0"; chmod 755 "$0/.."`, dir, self()).CombinedOutput(); err != nil {

@@ -8,6 +8,7 @@ func Gaps(backend string) []string {
 		return []string{
 			takenBack,
 			"Outside /run and /tmp, a host's Unix socket is hidden only if it was listening, under its full path, when the command started.",
+			"A credential file that you create or replace while a command runs is hidden only from the next one.",
 			"A command with the network can reach the host's abstract Unix sockets, such as X11's.",
 		}
 	case "landlock":

@@ -56,6 +56,7 @@ var plants = []struct{ name, before, plant, folder string }{
 }
 
 func TestNothingIsLeftForGit(t *testing.T) {
+	t.Parallel()
 	testenv.Program(t, "git")
 	// Under "none" each plant must work, or its test would prove nothing.
 	for _, backend := range everyBackend() {
@@ -64,7 +65,6 @@ func TestNothingIsLeftForGit(t *testing.T) {
 				continue
 			}
 			t.Run(backend+"/"+c.name, func(t *testing.T) {
-				t.Parallel()
 				f := newFixture(t, backend)
 				f.user(newRepository + c.before)
 				config := f.read(".git/config")

@@ -31,7 +31,8 @@ type plan struct {
 
 // box is a running sandbox that commands enter.
 type box interface {
-	start(line string, mark int64) (*process, error)
+	// A background command lasts until its last process ends, not only its shell.
+	start(line string, mark int64, background bool) (*process, error)
 	close()
 }
 
@@ -39,6 +40,15 @@ type openBox struct {
 	box
 	plan  plan
 	users int
+	// held keeps the rules' files open, or a file that replaces one could get its inode number.
+	held []int
+}
+
+func (b *openBox) close() {
+	b.box.close()
+	for _, fd := range b.held {
+		_ = syscall.Close(fd)
+	}
 }
 
 // runner starts the commands of a session in its two boxes, with and without the network.
@@ -83,6 +93,9 @@ func newRunner(ctx context.Context, options Options, dir string) (*runner, error
 			return r, nil
 		}
 		r.closeBoxes()
+		if ctx.Err() != nil { // an interrupted probe must not lead to a weaker backend
+			return nil, errors.Join(ctx.Err(), r.close())
+		}
 	}
 	return nil, errors.Join(fmt.Errorf("the %s sandbox does not work here: %w; choose another with --sandbox", r.name, err), r.close())
 }
@@ -108,7 +121,7 @@ func (r *runner) probe(ctx context.Context) (err error) {
 	if r.name != "none" {
 		git = newGuard(r.policy, false).lockedRules()
 	}
-	p, _, err := r.enter(ctx, Command{Line: "true"}, git)
+	p, _, err := r.enter(ctx, Command{Line: "true"}, false, git)
 	if err != nil {
 		return err
 	}
@@ -126,11 +139,11 @@ func (r *runner) probe(ctx context.Context) (err error) {
 
 func (r *runner) start(ctx context.Context, command Command, background bool) (*process, error) {
 	if r.guard == nil {
-		p, _, err := r.enter(ctx, Command{Line: command.Line}, nil)
+		p, _, err := r.enter(ctx, Command{Line: command.Line}, background, nil)
 		return p, err
 	}
 	git, notes := r.guard.before()
-	p, renewed, err := r.enter(ctx, command, git)
+	p, renewed, err := r.enter(ctx, command, background, git)
 	if err != nil {
 		r.guard.after(false)
 		return nil, err
@@ -145,7 +158,7 @@ func (r *runner) start(ctx context.Context, command Command, background bool) (*
 
 // enter starts a command in a box that fits the disk as it is now. renewed
 // reports that running commands were left behind in an older one.
-func (r *runner) enter(ctx context.Context, command Command, git rules) (p *process, renewed bool, err error) {
+func (r *runner) enter(ctx context.Context, command Command, background bool, git rules) (p *process, renewed bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if _, err := os.Stat(r.Workspace); err != nil {
@@ -154,7 +167,7 @@ func (r *runner) enter(ctx context.Context, command Command, git rules) (p *proc
 	want := r.backend.plan(r.rules(), git)
 	b := r.boxes[command.Network]
 	if b != nil && b.plan.vital == want.vital && (b.plan.minor == want.minor || b.users > 0) {
-		p, _ = b.start(command.Line, r.watchdog.nextMark()) // a command may have killed the box
+		p, _ = b.start(command.Line, r.watchdog.nextMark(), background) // a command may have killed the box
 	}
 	if p == nil {
 		if renewed = b != nil && b.users > 0; b != nil && !renewed {
@@ -166,7 +179,12 @@ func (r *runner) enter(ctx context.Context, command Command, git rules) (p *proc
 			return nil, false, err
 		}
 		r.boxes[command.Network] = b
-		if p, err = b.start(command.Line, r.watchdog.nextMark()); err != nil {
+		for _, rule := range want.rules.existing() {
+			if fd, err := syscall.Open(rule.path, openToHold|syscall.O_CLOEXEC, 0); err == nil {
+				b.held = append(b.held, fd)
+			}
+		}
+		if p, err = b.start(command.Line, r.watchdog.nextMark(), background); err != nil {
 			return nil, false, err
 		}
 	}

@@ -145,6 +145,20 @@ func TestErrors(t *testing.T) {
 	}
 }
 
+func TestAutoTakesTheFirstThatWorks(t *testing.T) {
+	newFixture(t, confining()[0]).session()
+	s, _ := New(newFixture(t, "auto").Options)
+	defer s.Close()
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if name, _ := s.Backend(cancelled); name != "" && name != confining()[0] {
+		t.Errorf("an interrupted probe chose %s", name)
+	}
+	if name, err := s.Backend(t.Context()); name != confining()[0] {
+		t.Errorf("got %q, %v", name, err)
+	}
+}
+
 func TestPlantedProgramsDoNotRunOutside(t *testing.T) {
 	f := newFixture(t, confining()[0])
 	for _, name := range []string{"bwrap", "sandbox-exec", "sh", "git", "rm"} {

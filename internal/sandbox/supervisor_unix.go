@@ -123,7 +123,7 @@ func (s *supervisor) ask(request string) (int, error) {
 	return strconv.Atoi(strings.TrimSpace(string(reply)))
 }
 
-func (s *supervisor) start(line string, mark int64) (*process, error) {
+func (s *supervisor) start(line string, mark int64, background bool) (*process, error) {
 	stem := filepath.Join(s.pipes, fmt.Sprint(mark))
 	output, releaseOutput, err := namedPipe(stem + ".out")
 	if err != nil {
@@ -144,6 +144,9 @@ func (s *supervisor) start(line string, mark int64) (*process, error) {
 		wait: func() int {
 			defer status.Close()
 			text, _ := io.ReadAll(io.LimitReader(status, 8))
+			for background && signalMarked(mark, 0) {
+				time.Sleep(100 * time.Millisecond)
+			}
 			if code, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
 				return code
 			}

@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -67,15 +66,7 @@ with zipfile.ZipFile(sys.argv[1], "w") as z: [z.write(f) for f in glob.glob("*/*
 }
 
 func TestToolchains(t *testing.T) {
-	home, _ := os.UserHomeDir()
-	for name, fallback := range map[string]string{"RUSTUP_HOME": ".rustup", "PYENV_ROOT": ".pyenv"} {
-		if os.Getenv(name) == "" {
-			t.Setenv(name, filepath.Join(home, fallback))
-		}
-	}
-	for _, name := range []string{"GOPATH", "GOMODCACHE", "CARGO_HOME"} {
-		t.Setenv(name, "")
-	}
+	t.Parallel()
 	// The test image has no toolchains.
 	for _, backend := range slices.DeleteFunc(confining(), func(name string) bool { return name == "podman" }) {
 		for _, p := range projects {

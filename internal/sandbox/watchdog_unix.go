@@ -33,7 +33,7 @@ func sweepScript(list string) string {
 
 // killMarked kills the processes with a mark, and reports whether there were any.
 func killMarked(mark int64) (found bool) {
-	for deadline := time.Now().Add(time.Second); signalMarked(mark) && time.Now().Before(deadline); found = true {
+	for deadline := time.Now().Add(time.Second); signalMarked(mark, syscall.SIGKILL) && time.Now().Before(deadline); found = true {
 		time.Sleep(time.Millisecond)
 	}
 	return found

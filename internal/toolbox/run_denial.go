@@ -41,6 +41,8 @@ func denialHint(output string, failed, network bool) string {
 		return "The sandbox has no network. If the command needs the internet or a server outside, run it again with network: true."
 	case !failed:
 		return ""
+	case says("/.ssh", "/.aws", "/.kube", "/.gnupg", "/.docker", "/.config/gcloud", "unable to locate credentials"):
+		return "The sandbox hides credentials. The user can add a path to sandbox.readable, or a variable to sandbox.env."
 	case says(fileDenials...):
 		return "If the sandbox denied this, work in the workspace or $TMPDIR. The user can add a path to sandbox.writable or sandbox.readable."
 	case missingSecret().MatchString(output):

@@ -9,10 +9,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const openToHold = unix.O_PATH
+
 const listMarked = listByLimit
 
-// signalMarked sends SIGKILL to the processes with a mark, and reports whether any was alive.
-func signalMarked(mark int64) (alive bool) {
+// signalMarked sends a signal to the processes with a mark, and reports whether any was alive.
+func signalMarked(mark int64, signal unix.Signal) (alive bool) {
 	proc, err := os.Open("/proc")
 	if err != nil {
 		return false
@@ -28,7 +30,7 @@ func signalMarked(mark int64) (alive bool) {
 		if _, err := os.Readlink("/proc/" + name + "/exe"); !errors.Is(err, fs.ErrNotExist) {
 			alive = true
 		}
-		_ = unix.Kill(pid, unix.SIGKILL)
+		_ = unix.Kill(pid, signal)
 	}
 	return alive
 }
