@@ -112,10 +112,12 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 		}
 		fmt.Fprintf(&p.printed, "%.*s\n", tailSize, line)
 	}
-	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
+	switch err := p.lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
 		p.link.fail(errFlood)
+	case err == nil: // otherwise the SDK has closed the pipe, for a reason of its own
+		p.link.fail(errExited)
 	}
-	p.link.fail(errExited)
 	return nil, errExited
 }
 
