@@ -22,6 +22,8 @@ var layers = [][]string{
 	{"internal/mcp"},
 	{"."},
 	{"internal/console"},
+	{"internal/acp"},
+	{"internal/tui"},
 	{"internal/cli"},
 	{"internal/cloud/registry", "internal/cloud/store"},
 	{"internal/cloud/ledger"},

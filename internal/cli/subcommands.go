@@ -18,6 +18,7 @@ func (inv *invocation) subcommands() []*cobra.Command {
 		inv.subcommand("log [ID]", "Print a session, by default this workspace's last", 1, (*session).log),
 		inv.subcommand("undo", "Take back the last request that changed this workspace", 0, slash("/undo")),
 		inv.subcommand("redo", "Reverse the last undo", 0, slash("/redo")),
+		inv.acpCommand(),
 	}
 }
 

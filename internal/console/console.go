@@ -35,9 +35,13 @@ type Console struct {
 }
 
 // Open makes the agent that cfg describes. A live console keeps its model loaded.
-func Open(cfg config.Config, sources config.Sources, face Face, live bool) (*Console, error) {
+// servers are used beside those of mcp.json, unless MCP is turned off.
+func Open(cfg config.Config, sources config.Sources, face Face, live bool, servers ...miniagentic.MCPServer) (*Console, error) {
 	opts := AgentOptions(cfg)
 	opts.Approve, opts.KeepLoaded = face.Approve, live
+	if cfg.MCP {
+		opts.MCP.Servers = servers
+	}
 	a, err := miniagentic.New(opts)
 	if err != nil {
 		return nil, err
@@ -47,13 +51,13 @@ func Open(cfg config.Config, sources config.Sources, face Face, live bool) (*Con
 
 // Ask is the agent's Stream, after setting up Ollama and a model if they turn
 // out to be missing. Trying first keeps that check off every other run.
-func (c *Console) Ask(ctx context.Context, prompt string) iter.Seq2[agent.Event, error] {
+func (c *Console) Ask(ctx context.Context, prompt string, images ...llm.Image) iter.Seq2[agent.Event, error] {
 	return func(yield func(agent.Event, error) bool) {
 		if err := c.Ready(ctx); err != nil {
 			yield(agent.Failed(ctx, err))
 			return
 		}
-		c.Agent.Stream(ctx, prompt)(yield)
+		c.Agent.Stream(ctx, prompt, images...)(yield)
 	}
 }
 
