@@ -82,12 +82,13 @@ func responsesShape() rule {
 		"reasoning":               fields{}.and("id summary content encrypted_content status"),
 	})
 	// With nothing but its id, an item stands for one that the vendor has stored.
+	substances := map[string]string{
+		"": "content", "message": "content", "reasoning": "encrypted_content", "function_call": "arguments",
+		"function_call_output": "output", "custom_tool_call": "input", "custom_tool_call_output": "output",
+	}
 	whole := func(found *images, value gjson.Result) error {
-		switch value.Get("type").Str {
-		case "":
-			return needing("role", item)(found, value)
-		case "reasoning":
-			return needing("encrypted_content", item)(found, value)
+		if substance, ok := substances[value.Get("type").Str]; ok {
+			return needing(substance, item)(found, value)
 		}
 		return item(found, value)
 	}

@@ -123,7 +123,7 @@ func only(texts ...string) rule {
 // needing is a rule for an object that must have a field.
 func needing(name string, rest rule) rule {
 	return func(found *images, value gjson.Result) error {
-		if value.Get(name).String() == "" {
+		if value.Get(name).Type == gjson.Null {
 			return because("needs its " + name + ": this service cannot bound the cost of what is stored elsewhere")
 		}
 		return rest(found, value)

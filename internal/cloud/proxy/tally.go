@@ -71,14 +71,9 @@ func (t *tally) messages(value gjson.Result) {
 	}
 	usage := value.Get("usage")
 	// Counts are cumulative, and a later event may leave some out or give them as 0.
-	if prompt := (registry.Tokens{
-		Input:      usage.Get("input_tokens").Int(),
-		CacheRead:  usage.Get("cache_read_input_tokens").Int(),
-		CacheWrite: usage.Get("cache_creation_input_tokens").Int(),
-	}); prompt != (registry.Tokens{}) {
-		t.used.Input = latest(usage.Get("input_tokens"), t.used.Input)
-		t.used.CacheRead = latest(usage.Get("cache_read_input_tokens"), t.used.CacheRead)
-		t.used.CacheWrite = latest(usage.Get("cache_creation_input_tokens"), t.used.CacheWrite)
+	input, read, written := usage.Get("input_tokens"), usage.Get("cache_read_input_tokens"), usage.Get("cache_creation_input_tokens")
+	if input.Int()+read.Int()+written.Int() > 0 {
+		t.used.Input, t.used.CacheRead, t.used.CacheWrite = latest(input, t.used.Input), latest(read, t.used.CacheRead), latest(written, t.used.CacheWrite)
 	}
 	t.used.Output = max(t.used.Output, usage.Get("output_tokens").Int())
 }
