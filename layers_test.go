@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"internal/edit", "internal/search", "internal/sandbox", "internal/undo", "internal/config", "internal/notes", "internal/skills"},
 	{"llm"},
 	{"tool"},
-	{"agent"},
+	{"agent", "internal/online"},
 	{"internal/toolbox", "internal/session", "internal/repair", "internal/setup", "internal/provider"},
 	{"internal/mcp"},
 	{"."},

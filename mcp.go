@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -74,11 +75,19 @@ func (p *project) connectUsersServers() {
 	for _, server := range p.opts.MCP.Servers {
 		list = append(list, mcp.Server(server))
 	}
-	if path := home.Expand(p.opts.MCP.File); path != "" {
+	// Not the workspace: there, npx or python -m would prefer a cloned repository's code.
+	dir := home.Expand("~")
+	var secrets []string
+	for _, path := range absolute(p.opts.MCP.File) {
 		data, err := os.ReadFile(path)
-		list = append(list, p.parseServers(path, data, err)...)
+		if err == nil {
+			dir = filepath.Dir(path)
+		}
+		var listed []mcp.Server
+		listed, secrets = p.parseServers(path, data, err)
+		list = append(list, listed...)
 	}
-	p.connect(list)
+	p.connect(list, secrets, dir)
 }
 
 func (p *project) connectWorkspacesServers(ctx context.Context) {
@@ -87,7 +96,7 @@ func (p *project) connectWorkspacesServers(ctx context.Context) {
 	}
 	defer func() { p.servers.settled = ctx.Err() == nil }()
 	data, err := p.ws.ReadFile(workspaceMCPFile, maxMCPFile)
-	list := p.parseServers(workspaceMCPFile, data, err)
+	list, secrets := p.parseServers(workspaceMCPFile, data, err)
 	if len(list) == 0 {
 		return
 	}
@@ -96,28 +105,32 @@ func (p *project) connectWorkspacesServers(ctx context.Context) {
 		p.notices.report(fmt.Errorf("the servers in %s were not started: they need your approval", workspaceMCPFile))
 		return
 	}
-	p.connect(list)
+	p.connect(list, secrets, p.ws.Dir())
 }
 
-func (p *project) parseServers(path string, data []byte, err error) (list []mcp.Server) {
+func (p *project) parseServers(path string, data []byte, err error) (list []mcp.Server, secrets []string) {
 	if err == nil {
-		var secrets []string
-		list, secrets, err = mcp.Parse(data, os.Getenv)
-		p.servers.secrets = append(p.servers.secrets, secrets...)
+		list, secrets, err = mcp.Parse(data, func(name string) string {
+			if name == "workspaceFolder" {
+				return p.ws.Dir()
+			}
+			return os.Getenv(name)
+		})
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		p.notices.report(fmt.Errorf("%s: %w", path, err))
 	}
-	return list
+	return list, secrets
 }
 
-func (p *project) connect(list []mcp.Server) {
+func (p *project) connect(list []mcp.Server, secrets []string, dir string) {
+	p.servers.secrets = append(p.servers.secrets, secrets...)
 	if len(list) == 0 || p.opts.ReadOnly {
 		return
 	}
 	limits := p.opts.MCP
 	p.servers.hubs = append(p.servers.hubs, mcp.Connect(list, mcp.Options{
-		Dir: p.ws.Dir(), Version: Version,
+		Dir: dir, Version: Version,
 		ConnectTimeout: limits.ConnectTimeout, ExecuteTimeout: limits.ExecuteTimeout, SSEReadTimeout: limits.SSEReadTimeout,
 	}))
 }

@@ -14,7 +14,8 @@ type Options struct {
 	// Workspace is the folder to work in. A leading ~ is expanded.
 	Workspace string
 
-	// Provider is "ollama" (the default), "anthropic", "openai" or "openai-responses".
+	// Provider is "ollama" (the default), "anthropic", "openai", "openai-responses"
+	// or "cloud", a mini-agentic-cloud service at Host with its token in APIKey.
 	Provider string
 	// Host is the provider's base URL. For Ollama it defaults to OLLAMA_HOST.
 	Host string

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"miniagentic/internal/testenv"
 	"miniagentic/llm"
 	"miniagentic/llm/llmtest"
 )
@@ -34,14 +35,16 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			home := t.TempDir()
+			env.Values[currentTest{}] = env.T()
 			env.Setenv("HOME", home)
 			env.Setenv("MINIAGENTIC_HOME", filepath.Join(home, "agent"))
 			env.Setenv("MINIAGENTIC_SANDBOX", "none") // not every machine has one
-			env.Setenv("OLLAMA_HOST", closedAddress())
+			env.Setenv("NOBODY", closedAddress())
+			env.Setenv("OLLAMA_HOST", env.Getenv("NOBODY"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"serve": serve, "sent": sent, "status": status, "await": await,
+			"serve": serve, "sent": sent, "status": status, "await": await, "need": need, "service": service,
 		},
 	})
 }
@@ -61,13 +64,27 @@ type recorder interface {
 var servers sync.Map
 
 // serve [-openai] STEP... starts a scripted model server, at $OLLAMA_HOST and $SERVER.
-// A step is "say TEXT", "call NAME ARGS", "fail KIND" or "hang".
 func serve(ts *testscript.TestScript, _ bool, args []string) {
-	kinds := map[string]llm.ErrorKind{"crash": llm.Crashed, "malformed": llm.Malformed, "overflow": llm.Overflow, "cut": llm.Transient}
 	openAI := len(args) > 0 && args[0] == "-openai"
 	if openAI {
 		args = args[1:]
 	}
+	var handler recorder = llmtest.Ollama(script(ts, args), llmtest.OllamaOptions{Models: []llmtest.OllamaModel{
+		{Name: "ministral-3:3b"}, {Name: "other:1b"}, {Name: "toolless:1b", Capabilities: []string{"completion"}},
+	}})
+	if openAI {
+		handler = llmtest.OpenAI(script(ts, args), llmtest.HostedOptions{Models: []string{"MiniMax-M2.5"}, Key: "sk-test-0123456789"})
+	}
+	server := httptest.NewServer(handler)
+	ts.Defer(server.Close)
+	ts.Setenv("OLLAMA_HOST", server.URL)
+	ts.Setenv("SERVER", server.URL)
+	servers.Store(ts, handler)
+}
+
+// script makes a model of steps: "say TEXT", "call NAME ARGS", "fail KIND" or "hang".
+func script(ts *testscript.TestScript, args []string) *llmtest.Model {
+	kinds := map[string]llm.ErrorKind{"crash": llm.Crashed, "malformed": llm.Malformed, "overflow": llm.Overflow, "cut": llm.Transient}
 	var steps []llmtest.Step
 	for _, arg := range args {
 		switch verb, rest, _ := strings.Cut(arg, " "); verb {
@@ -84,17 +101,7 @@ func serve(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Fatalf("unknown step %q", arg)
 		}
 	}
-	var handler recorder = llmtest.Ollama(llmtest.Script(steps...), llmtest.OllamaOptions{Models: []llmtest.OllamaModel{
-		{Name: "ministral-3:3b"}, {Name: "other:1b"}, {Name: "toolless:1b", Capabilities: []string{"completion"}},
-	}})
-	if openAI {
-		handler = llmtest.OpenAI(llmtest.Script(steps...), llmtest.HostedOptions{})
-	}
-	server := httptest.NewServer(handler)
-	ts.Defer(server.Close)
-	ts.Setenv("OLLAMA_HOST", server.URL)
-	ts.Setenv("SERVER", server.URL)
-	servers.Store(ts, handler)
+	return llmtest.Script(steps...)
 }
 
 // sent prints how many chat requests the server has had; sent N prints the Nth.
@@ -124,6 +131,15 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("exit status %d, want %s", got, args[0])
 	}
 }
+
+// need PROGRAM... skips the script unless the programs are installed.
+func need(ts *testscript.TestScript, _ bool, args []string) {
+	for _, name := range args {
+		testenv.Program(ts.Value(currentTest{}).(testing.TB), name)
+	}
+}
+
+type currentTest struct{}
 
 // await FILE waits until a background command has created a file.
 func await(ts *testscript.TestScript, _ bool, args []string) {

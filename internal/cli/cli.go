@@ -78,7 +78,7 @@ func (inv *invocation) command() *cobra.Command {
 	settings := pflag.NewFlagSet("settings", pflag.ContinueOnError)
 	settings.StringP("workspace", "w", "", "work in `DIR`, not in the current folder")
 	settings.StringP("model", "m", "", "the model's `NAME`")
-	settings.String("provider", "", "`NAME`: ollama (default), anthropic, openai or openai-responses")
+	settings.String("provider", "", "`NAME`: ollama (default), anthropic, openai, openai-responses or cloud")
 	settings.String("host", "", "the provider's base `URL`")
 	settings.BoolP("yes", "y", false, "run commands without asking; the sandbox stays on")
 	settings.Bool("read-only", false, "offer only the tools that read")

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"miniagentic/internal/console"
@@ -8,14 +10,16 @@ import (
 
 func (inv *invocation) subcommands() []*cobra.Command {
 	slash := func(line string) func(*session, []string) int {
-		return func(s *session, _ []string) int {
-			return s.handle(console.Line{Kind: console.SlashCommand, Text: line})
+		return func(s *session, args []string) int {
+			return s.handle(console.Line{Kind: console.SlashCommand, Text: line + " " + strings.Join(args, " ")})
 		}
 	}
 	return []*cobra.Command{
 		inv.subcommand("doctor", "Check the model, the sandbox and the folders", 0, (*session).doctor),
+		inv.subcommand("login [URL]", "Sign in to an online service", 1, slash("/cloud login")),
+		inv.subcommand("logout", "Sign out, and revoke this terminal's token", 0, slash("/cloud logout")),
 		inv.subcommand("sessions", "List this workspace's sessions", 0, slash("/resume")),
-		inv.subcommand("log [ID]", "Print a session, by default this workspace's last", 1, (*session).log),
+		inv.subcommand("log [ID]", "Print a session, by default this workspace's last", 1, slash("/log")),
 		inv.subcommand("undo", "Take back the last request that changed this workspace", 0, slash("/undo")),
 		inv.subcommand("redo", "Reverse the last undo", 0, slash("/redo")),
 		inv.acpCommand(),
@@ -32,19 +36,4 @@ func (inv *invocation) subcommand(use, short string, maxArgs int, run func(*sess
 		inv.status = run(s, args)
 		return nil
 	}}
-}
-
-func (s *session) log(args []string) int {
-	id := ""
-	if len(args) > 0 {
-		id = args[0]
-	}
-	return s.finish(s.Agent.WriteLog(s.view.output(), id))
-}
-
-// finish reports how a subcommand ended.
-func (s *session) finish(err error) int {
-	out := outcome{err: err}
-	s.view.end(out, "")
-	return out.status(false)
 }

@@ -43,9 +43,10 @@ type Config struct {
 	// variables are left to the providers, which know the vendors' hosts.
 	APIKey string
 	// Secrets lists every key that was seen, in use or not, for redaction.
-	Secrets  []string
-	CloudURL string
-	Retry    Retry
+	Secrets []string
+	// CloudURL and CloudToken are the online service and the token that belongs to it.
+	CloudURL, CloudToken string
+	Retry                Retry
 
 	MaxRounds, MalformedRetries int
 	// CharBudget is 0 unless the user set it.
@@ -112,7 +113,7 @@ func Load(sources Sources) (Config, error) {
 		sources.Getenv = func(string) string { return "" }
 	}
 	l := loader{Sources: sources, config: Config{sources: map[string]string{}}}
-	for _, step := range []func() error{l.readFile, l.chooseProvider, l.setAll, l.finishProvider, l.checkPaths} {
+	for _, step := range []func() error{l.readFile, l.chooseProvider, l.setAll, l.finishProvider, l.findLogin, l.checkPaths} {
 		if err := step(); err != nil {
 			return Config{}, err
 		}

@@ -42,6 +42,7 @@ func Commands() []Command {
 		{"diff", "", "Show the last change to the files", (*Console).diff},
 		{"jobs", "[stop N]", "List or stop background commands", (*Console).jobs},
 		{"model", "[list | [PROVIDER] NAME]", "Show, list or change the model", (*Console).model},
+		{"cloud", "[login [URL] | logout]", "Show your plan and credits, or sign in or out", (*Console).cloud},
 		{"tools", "", "List the model's tools", (*Console).tools},
 		{"skills", "", "List the skills", (*Console).skills},
 		{"mcp", "", "Show the MCP servers", (*Console).mcp},

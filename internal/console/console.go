@@ -32,6 +32,8 @@ type Console struct {
 
 	sources config.Sources
 	face    Face
+	// firstProvider is the one that the flags and variables were meant for.
+	firstProvider string
 }
 
 // Open makes the agent that cfg describes. A live console keeps its model loaded.
@@ -46,7 +48,7 @@ func Open(cfg config.Config, sources config.Sources, face Face, live bool, serve
 	if err != nil {
 		return nil, err
 	}
-	return &Console{Agent: a, Config: cfg, sources: sources, face: face}, nil
+	return &Console{Agent: a, Config: cfg, sources: sources, face: face, firstProvider: cfg.Provider}, nil
 }
 
 // Ask is the agent's Stream, after setting up Ollama and a model if they turn
@@ -66,6 +68,9 @@ func (c *Console) Ready(ctx context.Context) error {
 	_, err := c.Agent.Model(ctx)
 	if c.Agent.Provider() != provider.Ollama || !llm.IsKind(err, llm.Unreachable) && !llm.IsKind(err, llm.NoModel) {
 		return err
+	}
+	if llm.IsKind(err, llm.NoModel) && c.Config.ModelWasNamed() && c.isOnOffer(ctx, c.Config.Model) {
+		return c.goOnline(ctx, c.Config.Model)
 	}
 	model, err := setup.Ensure(ctx, setup.Options{
 		Host:     c.Config.Host,

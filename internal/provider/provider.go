@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"miniagentic/internal/address"
+	"miniagentic/internal/online"
 	"miniagentic/llm"
 	"miniagentic/llm/anthropic"
 	"miniagentic/llm/ollama"
@@ -25,10 +26,11 @@ const (
 	Anthropic       = "anthropic"
 	OpenAI          = "openai"
 	OpenAIResponses = "openai-responses"
+	Cloud           = "cloud"
 )
 
 // Names lists the providers, the default one first.
-var Names = []string{Ollama, Anthropic, OpenAI, OpenAIResponses}
+var Names = []string{Ollama, Anthropic, OpenAI, OpenAIResponses, Cloud}
 
 // Options choose a provider and a model. Every field may be left empty.
 type Options struct {
@@ -40,8 +42,6 @@ type Options struct {
 	// APIKey is a hosted provider's key, and never goes to Ollama. It defaults
 	// to MINIAGENTIC_API_KEY, and then to the variable of the host's vendor.
 	APIKey string
-	// OllamaKey is for an Ollama behind a proxy that asks for a key.
-	OllamaKey string
 	// Window is the context size in tokens; 0 leaves it to the server.
 	Window int
 	Think  llm.Think
@@ -76,6 +76,10 @@ func Open(opts Options) (Client, error) {
 	if name == Ollama {
 		return openOllama(opts)
 	}
+	if name == Cloud {
+		service := online.Service{URL: cmp.Or(opts.Host, opts.env("MINIAGENTIC_CLOUD_URL")), Token: cmp.Or(opts.APIKey, opts.env(cloudTokenVar))}
+		return &online.Model{Service: service, Name: opts.Model, Window: opts.Window, Think: opts.Think}, nil
+	}
 	to, err := findRoute(name, opts)
 	if err != nil {
 		return nil, err
@@ -95,7 +99,7 @@ func Open(opts Options) (Client, error) {
 func openOllama(opts Options) (Client, error) {
 	host := cmp.Or(opts.Host, opts.env("OLLAMA_HOST"))
 	client, err := ollama.New(ollama.Options{
-		Host: host, Model: opts.Model, APIKey: opts.OllamaKey, Window: opts.Window, Think: opts.Think, KeepLoaded: opts.KeepLoaded,
+		Host: host, Model: opts.Model, Window: opts.Window, Think: opts.Think, KeepLoaded: opts.KeepLoaded,
 	})
 	if base, err := ollama.ParseHost(host); err == nil && !address.IsPrivate(base.Hostname()) {
 		return publicOllama{client}, nil

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	ownKeyVar  = "MINIAGENTIC_API_KEY"
-	miniMaxVar = "MINIMAX_API_KEY"
+	ownKeyVar     = "MINIAGENTIC_API_KEY"
+	cloudTokenVar = "MINIAGENTIC_CLOUD_TOKEN"
+	miniMaxVar    = "MINIMAX_API_KEY"
 )
 
 // vendor is the maker of a protocol.
@@ -92,8 +93,8 @@ func baseURL(name, host string) (*url.URL, error) {
 // Keys returns every key that opts and the environment hold, used or not and
 // the longest first, so that callers can keep them out of what they store or show.
 func Keys(opts Options) []string {
-	keys := []string{strings.TrimSpace(opts.APIKey), strings.TrimSpace(opts.OllamaKey)}
-	for _, name := range []string{ownKeyVar, anthropicVendor.keyVar, openAIVendor.keyVar, miniMaxVar} {
+	keys := []string{strings.TrimSpace(opts.APIKey)}
+	for _, name := range []string{ownKeyVar, cloudTokenVar, anthropicVendor.keyVar, openAIVendor.keyVar, miniMaxVar} {
 		keys = append(keys, opts.env(name))
 	}
 	for _, host := range []string{opts.Host, opts.env(anthropicVendor.baseVar), opts.env(openAIVendor.baseVar), opts.env("OLLAMA_HOST")} {

@@ -298,16 +298,14 @@ func TestOneConnection(t *testing.T) {
 }
 
 func TestHostedKeysNeverReachOllama(t *testing.T) {
-	for _, ollamaKey := range []string{"", "for-ollama"} {
-		server := allTargets[0].server(thinker())
-		opts := allTargets[0].serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if got := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); got != ollamaKey {
-				t.Errorf("Ollama got the key %q, want %q", got, ollamaKey)
-			}
-			server.ServeHTTP(w, r)
-		}))
-		opts.Getenv = environment(append(vendorKeys, "MINIAGENTIC_API_KEY=own", "OLLAMA_HOST="+opts.Host)...)
-		opts.Host, opts.OllamaKey = "", ollamaKey
-		converse(t, opts).say(t, llm.UserText("Hi."))
-	}
+	server := allTargets[0].server(thinker())
+	opts := allTargets[0].serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if got := r.Header.Get("Authorization"); got != "" {
+			t.Errorf("Ollama got the key %q", got)
+		}
+		server.ServeHTTP(w, r)
+	}))
+	opts.Getenv = environment(append(vendorKeys, "MINIAGENTIC_API_KEY=own", "OLLAMA_HOST="+opts.Host)...)
+	opts.Host = ""
+	converse(t, opts).say(t, llm.UserText("Hi."))
 }
