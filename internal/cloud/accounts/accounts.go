@@ -93,8 +93,8 @@ func digest(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Email checks an address, and gives the spelling by which its account is named.
-func Email(typed string) (string, error) {
+// spellEmail checks an address, and gives the spelling by which its account is named.
+func spellEmail(typed string) (string, error) {
 	email := strings.ToLower(strings.TrimSpace(typed))
 	// Only ASCII, as in browsers, so that no one can pass for another with a look-alike letter.
 	foreign := strings.ContainsFunc(email, func(r rune) bool { return r <= ' ' || r > '~' })

@@ -18,7 +18,7 @@ type Invitation struct{ Email, Plan string }
 
 // Invite returns the token of an invitation, which lasts a week and replaces any earlier one for that address.
 func (a *Accounts) Invite(ctx context.Context, invitation Invitation) (string, error) {
-	email, err := Email(invitation.Email)
+	email, err := spellEmail(invitation.Email)
 	if err != nil {
 		return "", err
 	}
@@ -35,7 +35,7 @@ func (a *Accounts) Invite(ctx context.Context, invitation Invitation) (string, e
 
 // Uninvite withdraws an address's invitation, and reports whether it had one.
 func (a *Accounts) Uninvite(ctx context.Context, email string) (bool, error) {
-	email, err := Email(email)
+	email, err := spellEmail(email)
 	if err != nil {
 		return false, err
 	}
@@ -80,12 +80,12 @@ func (a *Accounts) Register(ctx context.Context, client netip.Addr, email, passw
 			_, err = a.ledger.SetPlan(ctx, account, invitation.Plan)
 		}
 		if err == nil {
-			_, err = a.Uninvite(ctx, email)
-		}
-		if err == nil {
 			token, err = a.setPassword(ctx, account, hash)
 		}
 		return err
 	})
+	if errors.Is(err, ledger.ErrNameTaken) {
+		err = refuse(http.StatusConflict, "That address already has an account. Sign in with it instead.")
+	}
 	return token, err
 }

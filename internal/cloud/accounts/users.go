@@ -8,7 +8,7 @@ import (
 	"net/netip"
 	"time"
 
-	"miniagentic/internal/cloud/ledger"
+	"miniagentic/internal/cloud/store"
 )
 
 const (
@@ -18,18 +18,17 @@ const (
 
 // Create makes a user who has no password until they follow a reset link.
 func (a *Accounts) Create(ctx context.Context, email string) (account string, err error) {
-	if email, err = Email(email); err != nil {
+	if email, err = spellEmail(email); err != nil {
 		return "", err
 	}
 	err = a.db.Tx(ctx, func(ctx context.Context) error {
 		opened, err := a.ledger.Open(ctx, email)
-		if errors.Is(err, ledger.ErrNameTaken) {
-			return refuse(http.StatusConflict, "That address already has an account. Sign in with it instead.")
-		} else if err != nil {
-			return err
+		if account = opened.ID; err == nil {
+			_, err = a.Uninvite(ctx, email)
 		}
-		account = opened.ID
-		_, err = a.db.Exec(ctx, `INSERT INTO users (account, password) VALUES ($1, '')`, account)
+		if err == nil {
+			_, err = a.db.Exec(ctx, `INSERT INTO users (account, password) VALUES ($1, '')`, account)
+		}
 		return err
 	})
 	return account, err
@@ -37,7 +36,7 @@ func (a *Accounts) Create(ctx context.Context, email string) (account string, er
 
 // SignIn returns a new session.
 func (a *Accounts) SignIn(ctx context.Context, client netip.Addr, email, password string) (token string, err error) {
-	if email, err = Email(email); err != nil {
+	if email, err = spellEmail(email); err != nil {
 		return "", err
 	}
 	err = a.withPassword(ctx, client, email, password, func(ctx context.Context, account string) (err error) {
@@ -162,4 +161,10 @@ func (a *Accounts) Disable(ctx context.Context, account string) error {
 func (a *Accounts) Enable(ctx context.Context, account string) error {
 	_, err := a.db.Exec(ctx, `UPDATE users SET disabled = 0 WHERE account = $1`, account)
 	return err
+}
+
+// Disabled returns the addresses of the disabled users.
+func (a *Accounts) Disabled(ctx context.Context) ([]string, error) {
+	rows := a.db.Query(ctx, `SELECT name FROM users JOIN accounts ON id = account WHERE disabled = 1 ORDER BY name`)
+	return store.All(rows, func(email *string) []any { return []any{email} })
 }

@@ -52,7 +52,7 @@ func Command() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.database, "database", "", "a SQLite `FILE` or a postgres:// URL (MINIAGENTIC_CLOUD_DATABASE; default: cloud.db in the state folder)")
 	flags.StringVar(&a.registryFile, "registry", "", "the `FILE` of upstreams, models and plans (MINIAGENTIC_CLOUD_REGISTRY; default: the local Ollama)")
-	root.AddCommand(a.serveCommand(), a.usersCommand(), a.plansCommand(), a.grantCommand(), a.usageCommand(), a.auditCommand(), a.registryCommand())
+	root.AddCommand(a.serveCommand(), a.withUserCommands(a.usersCommand()), a.plansCommand(), a.grantCommand(), a.usageCommand(), a.auditCommand(), a.registryCommand())
 	return root
 }
 

@@ -23,6 +23,7 @@ type server struct {
 	*app
 	listen, metricsListen, certFile, keyFile string
 	lease, stall, grace                      time.Duration
+	site                                     siteFlags
 
 	log *slog.Logger
 }
@@ -38,6 +39,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.DurationVar(&s.lease, "lease", time.Minute, "how long reservations outlive a replica that dies")
 	flags.DurationVar(&s.stall, "stall", 15*time.Minute, "how long an upstream may stay silent")
 	flags.DurationVar(&s.grace, "grace", 10*time.Minute, "how long a shutdown waits for replies to finish")
+	s.site.declare(flags)
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
@@ -55,7 +57,7 @@ func (s *server) run(cmd *cobra.Command, _ []string) error {
 	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
 	mux := http.NewServeMux()
-	authenticate, err := s.mountAccounts(mux)
+	authenticate, err := s.mountAccounts(ctx, mux)
 	if err != nil {
 		return err
 	}
