@@ -18,7 +18,7 @@ func planned(t *testing.T, name string) (f *fixture, r *runner, all, git rules) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	return f, &runner{policy: p, name: name}, p.rules(), newGuard(p, true).lockedRules()
+	return f, &runner{policy: p, name: name}, p.rules(), newGuard(p, true).lockedRules(p.rules())
 }
 
 func inOrder(t *testing.T, text string, parts ...string) {

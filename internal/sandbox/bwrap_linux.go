@@ -73,14 +73,15 @@ func (b bwrap) open(ctx context.Context, all rules, network bool) (box, error) {
 	if !network {
 		args = append(args, "--unshare-net")
 	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--cap-add", "CAP_CHOWN", "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_FOWNER")
-	}
 	if all[0].path == "/" { // it would cover everything mounted before it
 		args[slices.Index(args, "--ro-bind")] = map[access]string{readOnly: "--ro-bind", writable: "--bind"}[all[0].access]
 		all = all[1:]
 	}
 	args = append(args, "--dev", "/dev", "--proc", "/proc")
+	if os.Geteuid() == 0 {
+		// Root may work on files that others own, but not on the kernel's settings, which need no capability.
+		args = append(args, "--cap-add", "CAP_CHOWN", "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_FOWNER", "--remount-ro", "/proc")
+	}
 	for _, path := range slices.Sorted(slices.Values(b.visible())) {
 		if all.accessTo(resolve(path)) != hidden {
 			args = append(args, "--ro-bind-try", path, path)

@@ -72,7 +72,7 @@ type fixture struct {
 
 func newFixture(t testing.TB, backend string) *fixture {
 	t.Helper()
-	root, err := os.MkdirTemp("/tmp", "sbx") // short enough for the path of a socket
+	root, err := os.MkdirTemp("/tmp", "sbx") //nolint:usetesting // TempDir is too long for the path of a socket
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -205,7 +205,7 @@ func confining() []string {
 		return []string{"macos"}
 	}
 	names := []string{"bwrap", "landlock"}
-	if os.Geteuid() == 0 || os.Getenv("MINIAGENTIC_TEST_ROOTLESS") != "" {
+	if os.Geteuid() == 0 { // rootless Podman needs a range of user ids set up
 		names = append(names, "podman")
 	}
 	return names

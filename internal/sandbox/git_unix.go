@@ -127,7 +127,8 @@ func (p *policy) harmlessConfig(path, text, earlier string) (kept string, all bo
 	all = err == nil && len(text) < maxSaved
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	for _, s := range settings {
-		harmless := harmlessKey().MatchString(s.key) && !(strings.HasSuffix(s.key, ".url") && strings.Contains(s.value, "::")) ||
+		namesHelper := strings.HasSuffix(s.key, ".url") && strings.Contains(s.value, "::")
+		harmless := harmlessKey().MatchString(s.key) && !namesHelper ||
 			s.key == "core.worktree" && within(resolve(from(filepath.Dir(path), s.value)), p.Workspace)
 		if !harmless && !slices.Contains(trusted, s) {
 			all = false

@@ -76,10 +76,10 @@ func (g *guard) ownGitDirs() []string {
 }
 
 // lockedRules returns the read-only rules for the workspace's own repository.
-func (g *guard) lockedRules() (locked rules) {
+func (g *guard) lockedRules(all rules) (locked rules) {
 	worktree := worktreeOf(g.Workspace)
 	paths := slices.Concat(controls(g.ownGitDirs()...), g.pointers(survey{worktrees: []string{worktree}}), g.referenced(worktree))
-	known, all := resolver{}, g.rules()
+	known := resolver{}
 	for _, path := range paths {
 		if r := known.rule(path, readOnly); r.info != nil && all.accessTo(r.path) == writable {
 			locked = append(locked, r)
@@ -88,23 +88,25 @@ func (g *guard) lockedRules() (locked rules) {
 	return locked.with()
 }
 
-// before is called as a command starts. What changed while none ran is the user's doing.
-func (g *guard) before() (locked rules, notes []string) {
+// before is called as a command starts, and returns the rules for it. What changed while none ran is the user's doing.
+func (g *guard) before() (all, locked rules, notes []string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.running++; g.running > 1 {
 		notes = g.check(false)
-		g.locked = g.lockedRules()
-		return g.locked, notes
+		all = g.rules()
+		g.locked = g.lockedRules(all)
+		return all, g.locked, notes
 	}
-	g.trust(g.survey())
+	all = g.rules()
+	g.trust(g.survey(), all)
 	g.sealed = nil
 	for _, r := range g.locked {
 		if g.mounted && r.info.IsDir() {
 			g.sealed = append(g.sealed, r.path)
 		}
 	}
-	return g.locked, nil
+	return all, g.locked, nil
 }
 
 // after is called once a command's processes are dead. The user may well have
@@ -117,7 +119,6 @@ func (g *guard) after(strict bool) []string {
 }
 
 func (g *guard) survey() survey {
-	// Only the rules that exist in a writable folder matter here.
 	all := slices.Clone(g.grants)
 	for _, path := range g.hidden {
 		if within(path, g.Workspace) {
@@ -141,9 +142,9 @@ func (g *guard) lists(found survey) []func() []string {
 	}
 }
 
-func (g *guard) trust(found survey) {
+func (g *guard) trust(found survey, all rules) {
 	g.since, g.complete, g.trusted = time.Now(), found.complete, map[string]entry{}
-	g.names, g.own, g.locked = g.protectedNames(), g.ownGitDirs(), g.lockedRules()
+	g.names, g.own, g.locked = g.protectedNames(all), g.ownGitDirs(), g.lockedRules(all)
 	paths := g.names
 	for _, list := range g.lists(found) {
 		paths = slices.Concat(paths, list())
@@ -212,7 +213,7 @@ func (g *guard) judge(path string, now entry, found survey, strict bool) entry {
 		}
 	case !was.exists && g.isCopy(name, now) && !withinAny(path, g.own):
 		return now
-	case isConfig && !(strict && was.exists && withinAny(path, g.own)):
+	case isConfig && (!strict || !was.exists || !withinAny(path, g.own)):
 		kept, all := g.harmlessConfig(path, now.data, was.data)
 		if !all && was.exists {
 			return was

@@ -83,10 +83,14 @@ func (known resolver) rule(path string, access access) rule {
 	r, ok := known[path]
 	if !ok {
 		r.path = path
-		if parent := filepath.Dir(path); parent != path {
-			r.path = filepath.Join(known.rule(parent, access).path, filepath.Base(path))
+		mayExist := true
+		if dir := filepath.Dir(path); dir != path {
+			parent := known.rule(dir, access)
+			r.path, mayExist = filepath.Join(parent.path, filepath.Base(path)), parent.info != nil
 		}
-		r.info, _ = os.Lstat(r.path)
+		if mayExist {
+			r.info, _ = os.Lstat(r.path)
+		}
 		if r.info != nil && r.info.Mode()&fs.ModeSymlink != 0 {
 			if target, err := filepath.EvalSymlinks(r.path); err == nil {
 				r.path = target

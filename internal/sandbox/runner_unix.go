@@ -117,11 +117,9 @@ func (r *runner) probe(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	var git rules
-	if r.name != "none" {
-		git = newGuard(r.policy, false).lockedRules()
-	}
-	p, _, err := r.enter(ctx, Command{Line: "true"}, false, git)
+	all := r.rules()
+	want := r.backend.plan(all, newGuard(r.policy, false).lockedRules(all))
+	p, _, err := r.enter(ctx, Command{Line: "true"}, false, want)
 	if err != nil {
 		return err
 	}
@@ -139,11 +137,11 @@ func (r *runner) probe(ctx context.Context) (err error) {
 
 func (r *runner) start(ctx context.Context, command Command, background bool) (*process, error) {
 	if r.guard == nil {
-		p, _, err := r.enter(ctx, Command{Line: command.Line}, background, nil)
+		p, _, err := r.enter(ctx, Command{Line: command.Line}, background, plan{})
 		return p, err
 	}
-	git, notes := r.guard.before()
-	p, renewed, err := r.enter(ctx, command, background, git)
+	all, git, notes := r.guard.before()
+	p, renewed, err := r.enter(ctx, command, background, r.backend.plan(all, git))
 	if err != nil {
 		r.guard.after(false)
 		return nil, err
@@ -156,15 +154,14 @@ func (r *runner) start(ctx context.Context, command Command, background bool) (*
 	return p, nil
 }
 
-// enter starts a command in a box that fits the disk as it is now. renewed
+// enter starts a command in a box that fits the plan. renewed
 // reports that running commands were left behind in an older one.
-func (r *runner) enter(ctx context.Context, command Command, background bool, git rules) (p *process, renewed bool, err error) {
+func (r *runner) enter(ctx context.Context, command Command, background bool, want plan) (p *process, renewed bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if _, err := os.Stat(r.Workspace); err != nil {
 		return nil, false, fmt.Errorf("cannot run commands in the workspace: %w", err)
 	}
-	want := r.backend.plan(r.rules(), git)
 	b := r.boxes[command.Network]
 	if b != nil && b.plan.vital == want.vital && (b.plan.minor == want.minor || b.users > 0) {
 		p, _ = b.start(command.Line, r.watchdog.nextMark(), background) // a command may have killed the box

@@ -217,7 +217,7 @@ func BenchmarkCancel(b *testing.B) {
 				cancelled <- time.Now()
 				cancel()
 			}()
-			_, _ = f.Session.Run(ctx, Command{Line: "(setsid sleep 100 &); echo; sleep 100", Output: writer})
+			_, _ = f.session().Run(ctx, Command{Line: "(setsid sleep 100 &); echo; sleep 100", Output: writer})
 			total += time.Since(<-cancelled)
 		}
 		b.ReportMetric(total.Seconds()*1000/float64(b.N), "ms/cancel")

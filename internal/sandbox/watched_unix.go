@@ -26,20 +26,22 @@ func (g *guard) pointers(found survey) (paths []string) {
 
 // protectedNames lists what no mount can hold: the protected paths that do not
 // exist, and the links that lead to the others.
-func (g *guard) protectedNames() (paths []string) {
-	known := resolver{}
-	for _, path := range slices.Concat(g.hidden, g.readOnly) {
-		target := known.rule(path, readOnly)
-		if target.info == nil {
-			paths = append(paths, target.path)
+func (g *guard) protectedNames(all rules) (paths []string) {
+	for _, r := range all {
+		if r.info == nil && r.access != writable {
+			paths = append(paths, r.path)
 		}
-		for ; target.path != path && path != "/"; path = filepath.Dir(path) {
-			if name := filepath.Join(known.rule(filepath.Dir(path), readOnly).path, filepath.Base(path)); known.rule(path, readOnly).path != name {
+	}
+	known, seen := resolver{}, map[string]bool{}
+	for _, path := range slices.Concat(g.hidden, g.readOnly) {
+		for dir := filepath.Dir(path); dir != path && !seen[path]; path, dir = dir, filepath.Dir(dir) {
+			seen[path] = true
+			name := filepath.Join(known.rule(dir, readOnly).path, filepath.Base(path))
+			if g.grants.accessTo(name) == writable && known.rule(path, readOnly).path != name {
 				paths = append(paths, name)
 			}
 		}
 	}
-	// Of the user's grants, the innermost decides.
 	return slices.DeleteFunc(paths, func(path string) bool { return g.grants.accessTo(path) != writable })
 }
 
