@@ -159,9 +159,12 @@ func TestWidening(t *testing.T) {
 	each(t, confining(), func(f *fixture) {
 		f.plantSecrets()
 		f.write("~/data/file", "")
-		f.Writable, f.Readable, f.Env = []string{"~/data", "~/.state"}, []string{"~/.aws"}, []string{"SERVICE_*"}
-		f.succeeds(`echo x >~/data/file && grep secret ~/.aws/credentials && [ "$SERVICE_TOKEN" = granted ]`)
-		f.fails("echo x >~/.aws/credentials", "grep secret ~/.ssh/id_ed25519", "grep secret ~/.state/token")
+		f.write("~/.state/skills/script", "")
+		f.write("~/.state/sessions/log", "secret")
+		f.user("ln -s ~/.state/sessions link")
+		f.Writable, f.Readable, f.Env = []string{"~/data", "~/.state"}, []string{"~/.aws", "~/.state", "~/.state/skills", "link"}, []string{"SERVICE_*"}
+		f.succeeds(`cat ~/.state/skills/script && echo x >~/data/file && grep secret ~/.aws/credentials && [ "$SERVICE_TOKEN" = granted ]`)
+		f.fails("echo x >~/.aws/credentials", "grep secret ~/.ssh/id_ed25519", "grep secret ~/.state/token", "grep secret link/log")
 	})
 }
 

@@ -141,13 +141,18 @@ func newPolicy(options Options, dir string) (*policy, error) {
 			}
 		}
 	}
-	own := p.expand(p.Own)
 	grant(writable, slices.Concat(p.hidden, p.readOnly), append([]string{p.Workspace}, p.gitDirs...)...)
-	grant(writable, own, p.expand(p.Writable)...)
+	grant(writable, p.expand(p.Own), p.expand(p.Writable)...)
 	grant(writable, nil, p.tmp, p.cache)
-	for _, path := range append(p.expand(p.Readable), p.Workspace) {
-		if p.grants.accessTo(resolve(path)) != writable && (path != p.Workspace || !withinAny(path, p.hidden)) {
-			grant(readOnly, own, path)
+	if p.grants.accessTo(p.Workspace) != writable {
+		grant(readOnly, p.hidden, p.Workspace)
+	}
+	for _, path := range p.expand(p.Readable) {
+		switch {
+		case withinAny(path, p.hidden): // a part of a hidden folder opens by its name, never through a link
+			grant(readOnly, nil, path)
+		case p.grants.accessTo(resolve(path)) != writable:
+			grant(readOnly, p.hidden, path)
 		}
 	}
 	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/bin", "/bin", "/usr/sbin", "/sbin") {

@@ -37,7 +37,7 @@ type Options struct {
 	// Home is the user's home folder; empty means the usual one.
 	Home string
 	// Own lists the agent's configuration and state, which commands can neither
-	// read nor write, even inside the workspace.
+	// read nor write, even inside the workspace. Readable may name a part of it.
 	Own []string
 	// CacheDir keeps the private build caches between sessions. It may lie
 	// under Own. If it is empty they last as long as the session.
