@@ -10,6 +10,7 @@ import (
 
 	"miniagentic"
 	"miniagentic/internal/console"
+	"miniagentic/internal/tui/terminal"
 )
 
 // face asks the user questions on the standard streams.
@@ -44,11 +45,21 @@ func (f *face) ask(ctx context.Context, prompt string) (string, error) {
 	return answer, err
 }
 
+// askAnew is ask for a question, which nothing typed before it may answer.
+func (f *face) askAnew(ctx context.Context, prompt string) (string, error) {
+	if isTerminal(f.lines.file) {
+		if err := terminal.DiscardTyped(f.lines.file); err != nil {
+			return "", err
+		}
+	}
+	return f.ask(ctx, prompt)
+}
+
 // canAsk finds the terminal when standard input is a pipe, as in `git diff | mini-agentic`.
 func (f *face) canAsk() bool {
 	if f.lines == nil && isTerminal(os.Stderr) {
-		if terminal, err := os.Open("/dev/tty"); err == nil {
-			f.lines = newLineReader(terminal)
+		if tty, err := os.Open("/dev/tty"); err == nil {
+			f.lines = newLineReader(tty)
 		}
 	}
 	return f.lines != nil
@@ -65,7 +76,7 @@ func (f *face) Approve(ctx context.Context, approval miniagentic.Approval) (mini
 		return miniagentic.Deny, miniagentic.ErrNobodyToAsk
 	}
 	f.Notify("  │ " + strings.ReplaceAll(question.Subject, "\n", "\n  │ ") + "\n  " + question.Choices)
-	answer, err := f.ask(ctx, question.Prompt)
+	answer, err := f.askAnew(ctx, question.Prompt)
 	if errors.Is(err, io.EOF) {
 		return miniagentic.Deny, nil
 	}
@@ -93,7 +104,7 @@ func (f *face) Confirm(ctx context.Context, question string) bool {
 	if !f.canAsk() || !isTerminal(f.lines.file) {
 		return false
 	}
-	answer, err := f.ask(ctx, question+" [y/N]")
+	answer, err := f.askAnew(ctx, question+" [y/N]")
 	return err == nil && console.Decide(answer) == miniagentic.Once
 }
 

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/term"
@@ -13,6 +16,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"miniagentic/internal/console"
+	"miniagentic/internal/termtext"
+	"miniagentic/internal/tui"
 )
 
 // maxInput is far more than any model's window holds.
@@ -26,16 +31,17 @@ func (inv *invocation) run(prompt string, hasPrompt, hasTask bool) error {
 		return errors.New("give a prompt or --task, not both")
 	}
 	interactive := !hasPrompt && !hasTask
+	if plain, _ := inv.settings.GetBool("plain"); interactive && !plain && !inv.json && isFullTerminal() {
+		return inv.runRich()
+	}
 	s, err := inv.open(interactive)
 	if err != nil {
 		return err
 	}
 	defer s.close()
 
-	if inv.latest || inv.resume != "" {
-		if err := s.Agent.Resume(inv.resume); err != nil {
-			return err
-		}
+	if err := inv.resumeIn(s.Console); err != nil {
+		return err
 	}
 	if interactive {
 		inv.status = s.converse()
@@ -50,6 +56,38 @@ func (inv *invocation) run(prompt string, hasPrompt, hasTask bool) error {
 		return errors.New("the prompt is empty")
 	}
 	inv.status = s.handle(line)
+	return nil
+}
+
+func (inv *invocation) resumeIn(c *console.Console) error {
+	if !inv.latest && inv.resume == "" {
+		return nil
+	}
+	return c.Agent.Resume(inv.resume)
+}
+
+// runRich holds the rich session. Its error is one of usage.
+func (inv *invocation) runRich() error {
+	cfg, sources, err := inv.loadConfig()
+	if err != nil {
+		return err
+	}
+	rich := tui.New(tui.Options{NoColor: cfg.NoColor, Agreed: inv.setup})
+	c, err := console.Open(cfg, sources, rich, true)
+	if err != nil {
+		return err
+	}
+	if err := inv.resumeIn(c); err != nil {
+		return errors.Join(err, c.Agent.Close())
+	}
+	alive, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	if err := errors.Join(rich.Run(alive, c), c.Agent.Close()); alive.Err() != nil {
+		inv.status = exitInterrupted
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", termtext.Clean(err.Error()))
+		inv.status = exitFailed
+	}
 	return nil
 }
 
@@ -97,6 +135,10 @@ func readInput() (string, error) {
 // decoded reads UTF-8, or the UTF-16 that Windows tools write.
 func decoded(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+func isFullTerminal() bool {
+	return isTerminal(os.Stdin) && isTerminal(os.Stdout) && os.Getenv("TERM") != "dumb"
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -1,0 +1,87 @@
+package tui
+
+import (
+	"context"
+	"time"
+
+	"miniagentic/internal/console"
+	"miniagentic/internal/tui/input"
+)
+
+// sources feeds the palette. Nothing is listed before it is wanted.
+type sources struct {
+	session   *Session
+	workspace string
+
+	index           input.Index
+	fresh, scanning bool
+	picks           map[string][]input.Choice
+}
+
+// reset notes that a line may have changed anything. Until the next scan ends, the last one serves.
+func (src *sources) reset(workspace string) {
+	if workspace != src.workspace {
+		src.workspace, src.index = workspace, nil
+	}
+	src.fresh, src.picks = false, nil
+}
+
+func (src *sources) Files() (string, input.Index) {
+	s, dir := src.session, src.workspace
+	if !src.fresh && !src.scanning {
+		src.fresh, src.scanning = true, true
+		s.spawn(func() {
+			input.Scan(s.alive, dir, func(index input.Index, whole bool) {
+				s.post(func() {
+					if dir == src.workspace && (whole || len(index) > len(src.index)) {
+						src.index = index
+					}
+					src.scanning = !whole
+					s.prompt.Refresh()
+				})
+			})
+		})
+	}
+	return dir, src.index
+}
+
+func (src *sources) Pick(command string) []input.Choice {
+	s := src.session
+	choices, listed := src.picks[command]
+	if !listed && s.job == nil {
+		current := s.facts.model.Name
+		s.start(console.Empty, "Listing", func(ctx context.Context) {
+			var found []input.Choice
+			if command == "/model" {
+				found = s.models(ctx, current)
+			} else {
+				found = s.sessions()
+			}
+			s.post(func() { src.picks = map[string][]input.Choice{command: found} })
+		})
+	}
+	return choices
+}
+
+func (s *Session) models(ctx context.Context, current string) (choices []input.Choice) {
+	names, _ := s.console.Agent.Models(ctx) // submitting the command shows the error
+	for _, name := range names {
+		choice := input.Choice{Text: name, Label: name}
+		if name == current || name == current+":latest" {
+			choice.Help = "in use"
+		}
+		choices = append(choices, choice)
+	}
+	return choices
+}
+
+func (s *Session) sessions() (choices []input.Choice) {
+	sessions, _ := s.console.Agent.Sessions() // submitting the command shows the error
+	for _, session := range sessions {
+		if session.ID != s.console.Agent.Session() {
+			when := session.Time.Local().Format(time.DateOnly + " 15:04")
+			choices = append(choices, input.Choice{Text: session.ID, Label: console.Brief(session.Request, 50), Help: when})
+		}
+	}
+	return choices
+}

@@ -1,0 +1,14 @@
+//go:build unix && !linux
+
+package terminal
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// DiscardTyped drops what has been typed at a terminal and not yet read.
+func DiscardTyped(tty *os.File) error {
+	return unix.IoctlSetPointerInt(int(tty.Fd()), unix.TIOCFLUSH, unix.TCIFLUSH)
+}
