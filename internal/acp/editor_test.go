@@ -55,7 +55,7 @@ func contains(t testing.TB, got any, wants ...string) {
 	for _, want := range wants {
 		var found bool
 		if _, rest, found = strings.Cut(rest, want); !found {
-			t.Fatalf("%q is missing, or out of order, in:\n%.3000s", want, fmt.Sprint(got))
+			t.Fatalf("%.200q is missing, or out of order, in:\n%.3000s", want, fmt.Sprint(got))
 		}
 	}
 }
@@ -205,11 +205,11 @@ func (e *editor) questions() (all []string) {
 	defer e.mu.Unlock()
 	for _, req := range e.asked {
 		content, _ := req.ToolCall.Content.Value()
-		text := describeContent(content) + " "
+		text := []byte(describeContent(content) + " ")
 		for _, option := range req.Options {
-			text += string(option.OptionId)
+			text = append(text, option.OptionId...)
 		}
-		all = append(all, text)
+		all = append(all, string(text))
 	}
 	return all
 }

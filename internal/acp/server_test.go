@@ -304,7 +304,11 @@ func TestAFirstRunAsksAndShowsProgress(t *testing.T) {
 }
 
 func BenchmarkPrompt(b *testing.B) {
-	for name, reply := range map[string]string{"short": "Hello.", "1MB": strings.Repeat("word ", 200_000)} {
+	var long []byte
+	for i := 0; len(long) < 1e6; i++ {
+		long = fmt.Appendf(long, "Line %d.\n", i) // a reply that repeats itself would be stopped
+	}
+	for name, reply := range map[string]string{"short": "Hello.", "1MB": string(long) + "End."} {
 		b.Run(name, func(b *testing.B) {
 			model := llmtest.Respond(func(int, llm.Request) llmtest.Step { return llmtest.Say(reply) })
 			e := connect(b, model, llmtest.OpenAI(model, llmtest.HostedOptions{Fragment: 5}))
