@@ -30,14 +30,6 @@ func builtInSkill(name string) Skill {
 	return skill
 }
 
-func openBuiltIn(cache, name string) (body, dir string, err error) {
-	root, err := unpack(cache)
-	if err != nil {
-		return "", "", fmt.Errorf("cannot unpack the built-in skills: %w; set MINIAGENTIC_HOME to a folder that can be written", err)
-	}
-	return readBody(filepath.Join(root, name, fileName), openOwn)
-}
-
 // unpack puts the built-in skills in a folder of cache that is named for their
 // content. Each file that is missing or differs is replaced atomically, so
 // processes need no lock, and a half-cleaned cache mends itself.

@@ -4,8 +4,7 @@ package skills
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
+	"path/filepath"
 	"slices"
 
 	"miniagentic/workspace"
@@ -45,7 +44,7 @@ type Catalog struct {
 type installed struct {
 	Skill
 	open opener
-	file fs.FileInfo
+	size int64
 }
 
 // Load finds the skills. Of two with one name, the user's own beats the
@@ -70,7 +69,8 @@ func (c *Catalog) add(skills []installed, problems []error) {
 		switch first := c.lookUp(skill.Name); {
 		case first == nil:
 			c.installed = append(c.installed, skill)
-		case !os.SameFile(first.file, skill.file): // one skill is often linked into several folders
+		// One skill is often linked or copied into several folders, which is no problem.
+		case first.size != skill.size || first.Description != skill.Description:
 			c.problems = append(c.problems, skipped(skill.Source,
 				fmt.Errorf("%s already has the name %s; rename one of them", first.Source, skill.Name)))
 		}
@@ -107,11 +107,19 @@ func (c *Catalog) Problems() []error { return c.problems }
 func (c *Catalog) Open(name string) (body, dir string, err error) {
 	name = normalName(name)
 	skill := c.lookUp(name)
-	switch {
-	case skill != nil:
-		return readBody(skill.Source, skill.open)
-	case slices.Contains(c.builtIn, name):
-		return openBuiltIn(c.cache, name)
+	if skill == nil {
+		if !slices.Contains(c.builtIn, name) {
+			return "", "", c.unknown(name)
+		}
+		root, err := unpack(c.cache)
+		if err != nil {
+			return "", "", fmt.Errorf("cannot unpack the built-in skills: %w; set MINIAGENTIC_HOME to a folder that can be written", err)
+		}
+		skill = &installed{Skill: Skill{Source: filepath.Join(root, name, fileName)}, open: openOwn}
 	}
-	return "", "", c.unknown(name)
+	if body, err = skill.body(); err != nil {
+		return "", "", fmt.Errorf("cannot load %s: %w", skill.Source, err)
+	}
+	dir = filepath.Dir(skill.Source)
+	return withAbsolutePaths(body, dir), dir, nil
 }

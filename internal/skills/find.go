@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"miniagentic/internal/termtext"
@@ -19,7 +20,10 @@ const (
 	// maxDepth leaves room for a cloned collection: repo/plugins/NAME/skills/GROUP/SKILL.
 	maxDepth   = 6
 	maxFolders = 5000
+	readers    = 4
 )
+
+var ignored = []string{".git", ".venv", "node_modules", "__MACOSX"}
 
 // opener opens a file or folder by its absolute path, and never blocks.
 type opener func(path string) (*os.File, error)
@@ -31,11 +35,22 @@ func openOwn(path string) (*os.File, error) {
 // openCaged keeps a link in a cloned project from bringing other files into the prompt.
 func openCaged(w *workspace.Workspace) opener {
 	return func(path string) (*os.File, error) {
+		// Only a link can give a secret file a skill's name.
+		entry, _ := os.Lstat(path)
+		file, err := w.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		opened, err := file.Stat()
+		if err == nil && (opened.IsDir() || os.SameFile(entry, opened)) {
+			return file, nil
+		}
+		file.Close()
 		target, err := w.Target(path)
 		if err != nil {
 			return nil, err
 		}
-		if strings.EqualFold(filepath.Base(path), fileName) && workspace.IsSecret(target) {
+		if workspace.IsSecret(target) {
 			return nil, errors.New("it is a link to a secret file")
 		}
 		return w.Open(target)
@@ -67,21 +82,32 @@ func (f *finder) list(dir string, depth int) {
 	if err != nil && !absent(err) {
 		f.problems = append(f.problems, skipped(dir, err))
 	}
+	var folders []string
 	for _, entry := range entries {
-		if strings.EqualFold(entry.Name(), fileName) && f.read(filepath.Join(dir, entry.Name())) && depth > 0 {
-			return
+		switch path := filepath.Join(dir, entry.Name()); {
+		case strings.EqualFold(entry.Name(), fileName):
+			if f.record(read(path, f.open)) && depth > 0 {
+				return
+			}
+		case depth < maxDepth && !entry.Type().IsRegular() && !slices.Contains(ignored, entry.Name()):
+			if f.budget--; f.budget >= 0 {
+				folders = append(folders, path)
+			}
 		}
 	}
-	for _, entry := range entries {
-		name := entry.Name()
-		if depth == maxDepth || entry.Type().IsRegular() || slices.Contains([]string{".git", ".venv", "node_modules", "__MACOSX"}, name) {
-			continue
-		}
-		if f.budget--; f.budget < 0 {
-			return
-		}
-		// Trying the usual name first saves listing nearly every folder.
-		if folder := filepath.Join(dir, name); !f.read(filepath.Join(folder, fileName)) {
+	// Trying the usual name first saves listing nearly every folder.
+	attempts := make([]attempt, len(folders))
+	var reading sync.WaitGroup
+	for first := range min(readers, len(folders)) {
+		reading.Go(func() {
+			for i := first; i < len(folders); i += readers {
+				attempts[i] = read(filepath.Join(folders[i], fileName), f.open)
+			}
+		})
+	}
+	reading.Wait()
+	for i, folder := range folders {
+		if !f.record(attempts[i]) {
 			f.list(folder, depth+1)
 		}
 	}
@@ -104,16 +130,27 @@ func (f *finder) entries(dir string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
-// read records the skill at path, or its problem, and reports whether there was either.
-func (f *finder) read(path string) bool {
-	skill, err := readHeader(path, f.open)
+// attempt is the outcome of reading a SKILL.md that may not exist.
+type attempt struct {
+	skill installed
+	err   error
+}
+
+func read(path string, open opener) attempt {
+	skill := installed{Skill: Skill{Source: path}, open: open}
+	err := skill.readHeader()
+	return attempt{skill, err}
+}
+
+// record keeps a skill or its problem, and reports whether there was either.
+func (f *finder) record(a attempt) bool {
 	switch {
-	case absent(err):
+	case absent(a.err):
 		return false
-	case err != nil:
-		f.problems = append(f.problems, skipped(path, err))
+	case a.err != nil:
+		f.problems = append(f.problems, skipped(a.skill.Source, a.err))
 	default:
-		f.skills = append(f.skills, skill)
+		f.skills = append(f.skills, a.skill)
 	}
 	return true
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	encoding "golang.org/x/text/encoding/unicode"
@@ -25,50 +26,54 @@ const (
 )
 
 var (
+	errEncoding      = errors.New("it is not UTF-8; save it as UTF-8")
 	errNoHeader      = errors.New("it must start with a name and a description between two lines of ---")
 	errNoDescription = errors.New("it has no description; add a line such as \"description: What it does, and when to use it\"")
 )
 
-func readHeader(path string, open opener) (installed, error) {
-	file, err := open(path)
+// readHeader fills in the rest of a skill that has its Source and opener.
+func (s *installed) readHeader() error {
+	file, err := s.open(s.Source)
 	if err != nil {
-		return installed{}, err
+		return err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	switch {
 	case err != nil:
-		return installed{}, err
+		return err
 	case !info.Mode().IsRegular():
-		return installed{}, errors.New("it is not a regular file")
+		return errors.New("it is not a regular file")
 	case info.Size() > maxFile:
-		return installed{}, fmt.Errorf("it is larger than %d bytes; move the details into files beside it", maxFile)
+		return fmt.Errorf("it is larger than %d bytes; move the details into files beside it", maxFile)
 	}
-	skill, _, err := parse(file)
-	skill.Name = cmp.Or(skill.Name, normalName(filepath.Base(filepath.Dir(path))), "skill")
-	skill.Source = path
-	return installed{skill, open, info}, err
+	header, _, err := parse(file)
+	s.Name = cmp.Or(header.Name, normalName(filepath.Base(filepath.Dir(s.Source))), "skill")
+	s.Description, s.size = header.Description, info.Size()
+	return err
 }
 
-func readBody(path string, open opener) (body, dir string, err error) {
-	file, err := open(path)
+func (s *installed) body() (string, error) {
+	file, err := s.open(s.Source)
 	if err != nil {
-		return "", "", err
+		return "", err
 	}
 	defer file.Close()
 	_, rest, err := parse(file)
 	if err != nil {
-		return "", "", fmt.Errorf("cannot load %s: %w", path, err)
+		return "", err
 	}
 	text, err := io.ReadAll(rest)
-	body, dir = strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")), filepath.Dir(path)
-	return withAbsolutePaths(body, dir), dir, err
+	if !utf8.Valid(text) {
+		return "", errEncoding
+	}
+	return strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")), err
 }
 
 // parse reads the front matter of a SKILL.md, and returns the body unread.
 // Published front matter is often not valid YAML, so each key is taken alone.
 func parse(file io.Reader) (skill Skill, body io.Reader, err error) {
-	text := bufio.NewReaderSize(transform.NewReader(io.LimitReader(file, maxFile), encoding.BOMOverride(encoding.UTF8.NewDecoder())), 512)
+	text := bufio.NewReaderSize(transform.NewReader(io.LimitReader(file, maxFile), encoding.BOMOverride(transform.Nop)), 512)
 	values := map[string][]string{}
 	for key, started := "", false; ; {
 		line, err := text.ReadString('\n')
@@ -80,6 +85,8 @@ func parse(file io.Reader) (skill Skill, body io.Reader, err error) {
 		}
 		line = strings.TrimRightFunc(line, unicode.IsSpace)
 		switch {
+		case !utf8.ValidString(line):
+			return Skill{}, nil, errEncoding
 		case line == "":
 		case line == "---" && started:
 			name, _, _ := strings.Cut(scalar(values["name"]), " #")
@@ -109,7 +116,10 @@ func scalar(lines []string) string {
 	}
 	value := strings.TrimSpace(strings.Join(lines, "\n "))
 	if strings.IndexAny(value, `"'`) == 0 {
-		_ = yaml.Unmarshal([]byte(value), &value) // a value that only starts with a quotation stays as it is
+		var quoted []string // as a list's item, so that text after the closing quote is an error
+		if yaml.Unmarshal([]byte("["+value+"\n]"), &quoted) == nil && len(quoted) == 1 {
+			value = quoted[0]
+		}
 	}
 	return strings.Join(strings.Fields(termtext.Clean(value)), " ")
 }

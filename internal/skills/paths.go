@@ -12,7 +12,7 @@ var (
 	// mention matches the character before a path, a stand-in for the skill's
 	// folder, and the rest of the path; or a relative path with a folder in it.
 	mention = sync.OnceValue(func() *regexp.Regexp {
-		const folder, rest = `\{baseDir\}|\$\{(?:CLAUDE_)?SKILL_DIR\}|\$(?:CLAUDE_)?SKILL_DIR\b`, `(?:/[\pL\pN_.-]*[\pL\pN_])`
+		const folder, rest = `\{baseDir\}|\$\{(?:CLAUDE_)?SKILL_DIR\}|\$(?:CLAUDE_)?SKILL_DIR\b`, `(?:/[\pL\pN_.-]*[\pL\pN_]|/\.\.)`
 		return regexp.MustCompile(`(^|[\s"'(=` + "`" + `])(?:(` + folder + `)(` + rest + `*)|([\pL\pN_.-]+` + rest + `+))`)
 	})
 	shellWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_./:@+-]*$`) })
