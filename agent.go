@@ -100,7 +100,7 @@ func (a *Agent) drive(ctx context.Context, label string, start func(*agent.Loop)
 			yield(agent.Failed(ctx, err))
 			return
 		}
-		finish := a.beginStep(label)
+		finish := a.beginStep(label, true)
 		defer finish()
 
 		for event, err := range start(a.talk.loop) {
@@ -110,7 +110,7 @@ func (a *Agent) drive(ctx context.Context, label string, start func(*agent.Loop)
 						result.Changed = append(result.Changed, path)
 					}
 				}
-				a.project.notices.report(a.talk.log.AddUsage(result.Usage))
+				_ = a.talk.log.AddUsage(result.Usage) // the loop has reported a log that cannot be written, and Close will
 				event = result
 			}
 			for _, text := range a.project.notices.take() {

@@ -176,16 +176,66 @@ func TestSecretsGoToAHostedModelOnlyWithApproval(t *testing.T) {
 	}
 }
 
+func TestCommandsDoNotCarrySecretsToAHostedModel(t *testing.T) {
+	show := llmtest.Call("run", `{"command":"cat .env; cut -d= -f2 api/.env"}`)
+	dir := folder(t, ".env", "MODE=development\n", "api/.env", "TOKEN=hunter2hunter2\n")
+	far := llmtest.Script(show, done)
+	ask(t, start(t, miniagentic.Options{Workspace: dir, Client: hosted{far}}), "look")
+	expect(t, lastSent(far), "hunter2", false)
+	expect(t, lastSent(far), "MODE=", false)
+
+	// Nor does whatever a local model saw, wrote or said.
+	rotate := llmtest.Call("edit", `{"path":"api/.env","old":"hunter2hunter2","new":"hunter3hunter3"}`)
+	opts := miniagentic.Options{Workspace: dir, Home: t.TempDir(), Sessions: true, Client: llmtest.Script(show, rotate, done, llmtest.Say("It is hunter3hunter3."))}
+	local := start(t, opts)
+	ask(t, local, "look")
+	check(t, local.Close())
+	far = llmtest.Script(done)
+	opts.Client = hosted{far}
+	a := start(t, opts)
+	check(t, a.Resume(""))
+	ask(t, a, "go on")
+	expect(t, lastSent(far)+fmt.Sprint(far.Requests()[0].Messages[3].Calls()), "hunter", false)
+}
+
+func TestCallChecksItsArguments(t *testing.T) {
+	a := start(t, miniagentic.Options{Workspace: folder(t, "a", "keep")})
+	_, err := a.Call(t.Context(), "edit", map[string]any{"path": "a", "old": "keep"})
+	expect(t, fmt.Sprint(err), "new", true)
+}
+
+func TestUndoAndRedoGoARequestAtATimeAcrossProcesses(t *testing.T) {
+	model := llmtest.Script(llmtest.Call("write", `{"path":"a","content":"a"}`), done, done, done)
+	opts := miniagentic.Options{Workspace: folder(t), Home: t.TempDir(), Sessions: true, Undo: true, Client: model}
+	first := start(t, opts)
+	ask(t, first, "create")
+	ask(t, first, "chat")
+	check(t, first.Close())
+
+	undo, redo := (*miniagentic.Agent).Undo, (*miniagentic.Agent).Redo
+	var got []string
+	for _, move := range []func(*miniagentic.Agent) (miniagentic.Reverted, error){undo, undo, redo, redo} {
+		a := start(t, opts)
+		check(t, a.Resume(first.Session()))
+		moved, err := move(a)
+		check(t, errors.Join(err, a.Close()))
+		got = append(got, fmt.Sprint(moved.Request, moved.Restored, len(a.History())))
+	}
+	expect(t, strings.Join(got, ", "), "chat[] 6, create[a] 0, create[a] 6, chat[] 8", true)
+}
+
 func TestKeysStayOutOfExportsAndInTheirFiles(t *testing.T) {
 	const key, settings = "sk-0123456789abcdef", "key: sk-0123456789abcdef\nsize: 1\n"
-	model := llmtest.Script(llmtest.Call("read", `{"path":"app.yaml"}`),
+	model := llmtest.Script(llmtest.Call("read", `{"path":"app.yaml"}`).And("note", `{"content":"`+key+`"}`).And("mkdir", `{"path":"new"}`),
 		llmtest.Call("write", `{"path":"app.yaml","content":"key: [redacted]\nsize: 2\n"}`), done, done)
-	a := start(t, miniagentic.Options{Client: model, Redact: []string{key}, Workspace: folder(t, "app.yaml", settings)})
+	a := start(t, miniagentic.Options{Client: model, Notes: true, Undo: true, Redact: []string{key}, Workspace: folder(t, "app.yaml", settings)})
 	ask(t, a, "my key is "+key)
 
 	var exported strings.Builder
 	check(t, errors.Join(a.WriteMarkdown(&exported), a.WriteJSON(&exported), a.WriteLog(&exported, "")))
-	expect(t, exported.String(), key, false)
+	notes, _ := a.Notes()
+	undone, _ := a.Undo()
+	expect(t, fmt.Sprint(exported.String(), notes[0], undone), key, false)
 	content, _ := os.ReadFile(filepath.Join(a.Workspace(), "app.yaml"))
 	expect(t, string(content), key, true)
 }

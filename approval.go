@@ -107,6 +107,12 @@ func (g *gate) disclose(ctx context.Context, path string) error {
 	return err
 }
 
+func (g *gate) hasDisclosed(path string) bool {
+	g.asking.Lock()
+	defer g.asking.Unlock()
+	return g.disclosed[path] || g.always.Allows(string(SendSecret), path)
+}
+
 // decide asks the user, unless the matter is allowed already; key is what
 // Always remembers. A refusal is an error that wraps tool.ErrDeclined.
 func (g *gate) decide(ctx context.Context, question Approval, key string, allowed bool) (Decision, error) {
@@ -123,8 +129,10 @@ func (g *gate) decide(ctx context.Context, question Approval, key string, allowe
 		decision, err = g.opts.Approve(ctx, question)
 	}
 	switch {
-	case err != nil || ctx.Err() != nil:
-		return Deny, fmt.Errorf("%w: %w", tool.ErrDeclined, errors.Join(err, ctx.Err()))
+	case ctx.Err() != nil:
+		return Deny, fmt.Errorf("%w: the user cancelled the request", tool.ErrDeclined)
+	case err != nil:
+		return Deny, fmt.Errorf("%w: %w", tool.ErrDeclined, err)
 	case decision == Deny:
 		return Deny, fmt.Errorf("%w by the user; do not try it again or another way", tool.ErrDeclined)
 	case decision == Always:

@@ -2,7 +2,6 @@ package miniagentic
 
 import (
 	"context"
-	"fmt"
 
 	"miniagentic/internal/undo"
 	"miniagentic/tool"
@@ -45,7 +44,8 @@ func (c *changes) afterWrite(path string) {
 	}
 }
 
-// around saves the workspace, says what it could not save, and calls run.
+// around saves the workspace, says what it leaves out, and calls run,
+// unless saving failed.
 func (c *changes) around(ctx context.Context, run func()) error {
 	if c.step == nil {
 		run()
@@ -53,7 +53,7 @@ func (c *changes) around(ctx context.Context, run func()) error {
 	}
 	uncovered, err := c.step.BeforeCommand(ctx)
 	if err != nil {
-		return fmt.Errorf("not run, because it could not have been undone: %w; mend that outside the agent", err)
+		return err
 	}
 	for _, sentence := range uncovered {
 		tool.ScopeOf(ctx).Notify(sentence)

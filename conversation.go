@@ -15,7 +15,8 @@ type conversation struct {
 	log  *session.Session
 	loop *agent.Loop // its System is empty until the first request
 
-	done, undone []step
+	// stamp is that of the latest step that this agent knows of.
+	stamp int64
 }
 
 // Reset starts a new conversation.
@@ -90,5 +91,5 @@ func (a *Agent) preamble(offered tool.Set) (system string, tools tool.Set) {
 func (a *Agent) recordHeader() {
 	loop := a.talk.loop
 	header := session.Header{System: loop.System, Tools: loop.Tools.Specs(), Provider: a.Provider(), Model: loop.Info.Name}
-	a.project.notices.report(a.talk.log.SetHeader(header))
+	_ = a.talk.log.SetHeader(header) // the loop reports a log that cannot be written
 }

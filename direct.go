@@ -1,14 +1,15 @@
 package miniagentic
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
+	"miniagentic/internal/repair"
 	"miniagentic/internal/sandbox"
 	"miniagentic/tool"
 )
@@ -29,13 +30,16 @@ func (a *Agent) Tools() tool.Set {
 func (a *Agent) Call(ctx context.Context, name string, args any) (tool.Result, error) {
 	t, ok := a.Tools().Find(name)
 	if !ok {
-		return tool.Result{}, fmt.Errorf("there is no tool %q; use one of: %s", name, strings.Join(a.Tools().Names(), ", "))
+		return tool.Result{}, a.Tools().Missing(name)
 	}
 	encoded, err := json.Marshal(args)
+	if err == nil {
+		encoded, err = repair.Fit(tool.Set{t}.Specs()[0], encoded)
+	}
 	if err != nil {
 		return tool.Result{}, err
 	}
-	defer a.beginStep(name)()
+	defer a.beginStep(name, false)()
 	return t.Call(ctx, encoded)
 }
 
@@ -66,7 +70,7 @@ func (a *Agent) Shell(ctx context.Context, line ShellLine) (code int, err error)
 	if exit.Note != "" && line.Notify != nil {
 		line.Notify(exit.Note)
 	}
-	return exit.Code, errors.Join(unsaved, err)
+	return exit.Code, cmp.Or(err, unsaved)
 }
 
 // Undoable calls change, and makes whatever that does to the workspace one step
@@ -76,13 +80,17 @@ func (a *Agent) Undoable(ctx context.Context, label string, notify func(string),
 		return errReadOnly
 	}
 	ctx = tool.WithScope(ctx, tool.Scope{Notify: notify})
-	finish := a.beginStep(label)
-	err := a.project.changes.around(ctx, change)
+	finish := a.beginStep(label, false)
+	if err := a.project.changes.around(ctx, change); err != nil && ctx.Err() == nil {
+		// The user may be trying to free the disk.
+		tool.ScopeOf(ctx).Notify(err.Error() + ". This cannot be undone.")
+		change()
+	}
 	finish()
 	for _, text := range a.project.notices.take() {
 		tool.ScopeOf(ctx).Notify(text)
 	}
-	return err
+	return ctx.Err()
 }
 
 // Sandbox names the backend that confines commands, or "none". The first call finds one by trying it.

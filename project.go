@@ -106,14 +106,14 @@ func absolute(paths ...string) (all []string) {
 }
 
 func (p *project) chooseTools(opts Options) error {
-	f, keys, vouch := p.files, keysOf(opts), p.gate.vouch
+	f, vouch := p.files, p.gate.vouch
 	p.tools = tool.Set{
 		f.Tree(), f.Ls(), f.Find(), vouch(f.Grep()), vouch(f.Read()),
-		vouch(p.keepKeys(f.Edit(), keys)), vouch(p.keepKeys(f.Write(), keys)), f.Mkdir(),
-		toolbox.Run(toolbox.RunOptions{Session: p.shell, Approve: p.gate.command, Around: p.changes.around}),
+		vouch(p.keepKeys(f.Edit())), vouch(p.keepKeys(f.Write())), f.Mkdir(),
+		p.watchOutput(toolbox.Run(toolbox.RunOptions{Session: p.shell, Approve: p.gate.command, Around: p.changes.around})),
 	}
 	if p.notes != nil {
-		p.tools = append(p.tools, toolbox.Note(p.notes))
+		p.tools = append(p.tools, p.withoutKeys(toolbox.Note(p.notes)))
 	}
 	if p.skills != nil {
 		p.tools = append(p.tools, toolbox.Skill(p.skills, p.ws.AllowRead))
@@ -137,17 +137,15 @@ func (p *project) guard(t tool.Tool) tool.Tool {
 	if t.Effect != tool.Executes && t.Effect != tool.Writes {
 		return t
 	}
-	inner := t
-	t.Run = func(ctx context.Context, args json.RawMessage) (result tool.Result, err error) {
+	return t.Around(func(ctx context.Context, args json.RawMessage) (result tool.Result, err error) {
 		if t.Effect == tool.Executes {
 			if err := p.gate.tool(ctx, t.Name, args); err != nil {
 				return tool.Result{}, err
 			}
 		}
-		unsaved := p.changes.around(ctx, func() { result, err = inner.Call(ctx, args) })
+		unsaved := p.changes.around(ctx, func() { result, err = t.Call(ctx, args) })
 		return result, errors.Join(unsaved, err)
-	}
-	return t
+	})
 }
 
 func (p *project) close() error {

@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"slices"
 	"sync"
+	"time"
 
 	"miniagentic/internal/session"
 	"miniagentic/internal/undo"
-	"miniagentic/llm"
 )
+
+// A step is a request or a shell line. The session knows those that changed the
+// conversation, the undo store those that changed files, and a stamp, the time
+// at which the step began, says which are the same and which came last.
 
 // ErrNothingToUndo means that there is no step to undo, redo or show.
 var ErrNothingToUndo = undo.ErrNothing
@@ -29,30 +32,33 @@ type Reverted struct {
 	Unsaved []string
 	// Git is true when git's refs, index or objects were put back.
 	Git bool
+	// Conversation is true when the step's conversation moved with its files.
+	Conversation bool
 }
 
-// step is a request or shell line of the current conversation.
-type step struct {
-	label    string
-	revision int  // where undoing or redoing it takes the conversation
-	stored   bool // the undo store has it, because it changed files
-}
-
-// noteFormat ties a stored step to its place in a session, for any later process.
+// noteFormat ties a step in the store to a session and a stamp.
 const noteFormat = "%s %d"
 
+func parseNote(note string) (sessionID string, stamp int64) {
+	_, _ = fmt.Sscanf(note, noteFormat, &sessionID, &stamp) // no note gives no stamp
+	return sessionID, stamp
+}
+
 // beginStep opens a step. The function that it returns closes it, once, and lists the files changed.
-func (a *Agent) beginStep(label string) func() []string {
-	talk, changes := a.talk, a.project.changes
-	revision, before := talk.log.Revision(), talk.log.Messages()
-	changes.begin(label, fmt.Sprintf(noteFormat, talk.log.ID(), revision))
+func (a *Agent) beginStep(label string, isRequest bool) func() []string {
+	log, p := a.talk.log, a.project
+	label = fmt.Sprintf("%.200s", log.Redact(label))
+	a.talk.stamp = max(time.Now().UnixNano(), a.talk.stamp+1)
+	p.changes.begin(label, fmt.Sprintf(noteFormat, log.ID(), a.talk.stamp))
+	before := log.Messages()
+	if isRequest {
+		_ = log.Begin(a.talk.stamp, label) // the loop reports a log that cannot be written
+	}
 	return sync.OnceValue(func() []string {
-		changed := changes.end()
-		withdrawn := len(talk.log.Messages()) == len(before)
-		if len(changed) > 0 || !withdrawn {
-			talk.done, talk.undone = append(talk.done, step{label, revision, len(changed) > 0}), nil
+		if after := log.Messages(); isRequest && (len(after) == 0 && len(before) == 0 || reflect.DeepEqual(before, after)) {
+			_ = log.Drop()
 		}
-		return changed
+		return p.changes.end()
 	})
 }
 
@@ -60,109 +66,82 @@ func (a *Agent) beginStep(label string) func() []string {
 // by tools and by commands, and rewinds the conversation. Again goes further
 // back, and on into earlier sessions of the workspace.
 func (a *Agent) Undo() (Reverted, error) {
-	return a.travel(&a.talk.done, &a.talk.undone, func(store *undo.Store) (undo.Report, error) {
-		if err := a.checkLastIsOurs(store); err != nil {
-			return undo.Report{}, err
+	entry, err := a.peek((*undo.Store).Last)
+	if err != nil {
+		return Reverted{}, err
+	}
+	id, stamp := parseNote(entry.Note)
+	if last, _ := a.talk.log.Steps(); last.Stamp > stamp {
+		return Reverted{Request: last.Label, Conversation: true}, a.talk.log.Undo()
+	}
+	if id != a.Session() && a.talk.stamp != 0 && stamp > a.talk.stamp {
+		a.talk.stamp = stamp
+		return Reverted{}, fmt.Errorf("the last change here is from another session (%q); undo again to take it back", entry.Label)
+	}
+	return a.revert((*undo.Store).Undo, func(log *session.Session) (bool, error) {
+		if last, _ := log.Steps(); last.Stamp < stamp {
+			return false, nil
 		}
-		report, err := store.Undo()
-		if err == nil {
-			err = a.rewindTo(report.Note)
+		var err error
+		for last, _ := log.Steps(); last.Stamp >= stamp && err == nil; last, _ = log.Steps() {
+			err = log.Undo()
 		}
-		return report, err
+		return true, err
 	})
 }
 
 // Redo reverses the last Undo.
 func (a *Agent) Redo() (Reverted, error) {
-	return a.travel(&a.talk.undone, &a.talk.done, (*undo.Store).Redo)
+	entry, err := a.peek((*undo.Store).Next)
+	if err != nil {
+		return Reverted{}, err
+	}
+	_, stamp := parseNote(entry.Note)
+	if _, next := a.talk.log.Steps(); next.Stamp != 0 && (stamp == 0 || next.Stamp < stamp) {
+		return Reverted{Request: next.Label, Conversation: true}, a.talk.log.Redo()
+	}
+	return a.revert((*undo.Store).Redo, func(log *session.Session) (bool, error) {
+		if _, next := log.Steps(); next.Stamp != stamp {
+			return false, nil
+		}
+		return true, log.Redo()
+	})
 }
 
-// travel moves a step from one stack to the other. Beyond the steps of this
-// conversation, only the store knows what there is.
-func (a *Agent) travel(from, to *[]step, restore func(*undo.Store) (undo.Report, error)) (Reverted, error) {
-	store, log := a.project.changes.store, a.talk.log
+// peek returns the store's next step in one direction, which is zero if there is none.
+func (a *Agent) peek(next func(*undo.Store) (undo.Entry, bool, error)) (undo.Entry, error) {
 	switch {
-	case store == nil:
-		return Reverted{}, errNoUndo
+	case a.project.changes.store == nil:
+		return undo.Entry{}, errNoUndo
 	case a.opts.ReadOnly:
-		return Reverted{}, errReadOnly
-	}
-	here, known := log.Revision(), len(*from) > 0
-	taken := step{stored: true}
-	if known {
-		taken = (*from)[len(*from)-1]
-	}
-
-	report := undo.Report{Entry: undo.Entry{Label: taken.label}}
-	if taken.stored {
-		var err error
-		if report, err = restore(store); err != nil {
-			return Reverted{}, err
-		}
+		return undo.Entry{}, errReadOnly
 	}
 	a.project.files.Forget()
-	var err error
-	if known {
-		*from = (*from)[:len(*from)-1]
-		err = rewind(log, taken.revision)
-	}
-	*to = append(*to, step{report.Label, here, taken.stored})
-	return Reverted{report.Label, report.Restored, report.Kept, report.Unsaved, report.History}, err
+	entry, _, err := next(a.project.changes.store)
+	return entry, err
 }
 
-// checkLastIsOurs keeps one agent from silently undoing the work of another.
-func (a *Agent) checkLastIsOurs(store *undo.Store) error {
-	last, exists, err := store.Last()
-	if id, _ := parseNote(last.Note); err != nil || len(a.talk.done) == 0 || exists && id == a.Session() {
-		return err
+// revert moves the files, and then the conversation that changed them.
+func (a *Agent) revert(moveFiles func(*undo.Store) (undo.Report, error), moveLog func(*session.Session) (bool, error)) (Reverted, error) {
+	report, err := moveFiles(a.project.changes.store)
+	reverted := Reverted{Request: report.Label, Restored: report.Restored, Kept: report.Kept, Unsaved: report.Unsaved, Git: report.History}
+	if err != nil {
+		return reverted, err
 	}
-	a.talk.done = nil
-	if !exists {
-		return ErrNothingToUndo
+	if id, _ := parseNote(report.Note); id == a.Session() {
+		reverted.Conversation, err = moveLog(a.talk.log)
+	} else if other, unavailable := session.Open(a.sessionsDir(), id, a.secrets()); unavailable == nil {
+		// A session that is gone or in use stays as it is.
+		reverted.Conversation, err = moveLog(other)
+		err = errors.Join(err, other.Close())
 	}
-	return fmt.Errorf("the last change here is from another session (%q); undo again to take it back", last.Label)
-}
-
-// rewindTo takes the session that a note names back to where the note was made.
-func (a *Agent) rewindTo(note string) error {
-	id, revision := parseNote(note)
-	if id == a.Session() {
-		if len(a.talk.done) > 0 {
-			return nil // travel knows the place
-		}
-		return rewind(a.talk.log, revision)
-	}
-	// The files are back either way; a session that is gone or in use stays as it is.
-	if other, err := session.Open(a.sessionsDir(), id, a.secrets()); err == nil {
-		return errors.Join(rewind(other, revision), other.Close())
-	}
-	return nil
-}
-
-func parseNote(note string) (id string, revision int) {
-	_, _ = fmt.Sscanf(note, noteFormat, &id, &revision) // a strange note names no session
-	return id, revision
-}
-
-// rewind makes the history what it was at a revision. The log only grows, so
-// that too can be undone.
-func rewind(log *session.Session, revision int) error {
-	now, then := log.Messages(), log.At(revision)
-	shared := 0
-	for shared < min(len(now), len(then)) && reflect.DeepEqual(now[shared], then[shared]) {
-		shared++
-	}
-	if shared == len(now) && shared == len(then) {
-		return nil
-	}
-	return log.Record(llm.Change{Keep: shared, Add: slices.Clone(then[shared:])})
+	return reverted, err
 }
 
 // Diff writes the last change to the files as a unified diff.
 func (a *Agent) Diff(w io.Writer) error {
-	store := a.project.changes.store
-	if store == nil {
+	if a.project.changes.store == nil {
 		return errNoUndo
 	}
-	return store.Diff(w)
+	return a.project.changes.store.Diff(w)
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"fmt"
 
 	"miniagentic/llm"
 	"miniagentic/tool"
@@ -19,7 +20,7 @@ const (
 // gauge learns from the server how much text fits, since tokenisers differ
 // fourfold between English prose and Chinese or dense code.
 type gauge struct {
-	of llm.Info
+	of            llm.Info
 	bytesPerToken float64
 	// ceiling is a history size below one that has overflowed.
 	ceiling int
@@ -43,6 +44,19 @@ func (l *Loop) budget() int {
 		budget = min(budget, l.gauge.ceiling)
 	}
 	return budget
+}
+
+// checkFits refuses a prompt that no compaction could make room for.
+func (l *Loop) checkFits(prompt llm.Message) error {
+	const sparsest = 5 // bytes a token
+	if bytes := size([]llm.Message{prompt}); l.Info.Window > 0 && bytes > l.Info.Window*sparsest {
+		return &llm.Error{
+			Kind:    llm.Overflow,
+			Message: fmt.Sprintf("the request, of %d kB, is too long for a context window of %d tokens", bytes/1000, l.Info.Window),
+			Hint:    "save the text in the workspace and name the file, so that the model can read it in parts",
+		}
+	}
+	return nil
 }
 
 // resultLimit caps each result of a reply with so many calls, so that one

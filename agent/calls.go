@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"miniagentic/llm"
@@ -100,7 +98,7 @@ func (r *request) admit(ctx context.Context, j *job) error {
 	case j.call.Invalid != "":
 		return errors.New(j.call.Invalid)
 	case j.tool.Run == nil:
-		return fmt.Errorf("there is no tool %q; use one of: %s", j.call.Name, strings.Join(r.Tools.Names(), ", "))
+		return r.Tools.Missing(j.call.Name)
 	}
 	r.emit(ToolCall{j.call.ID, j.call.Name, json.RawMessage(j.call.Args)})
 	if ctx.Err() != nil {

@@ -101,12 +101,21 @@ func TestOverflowCompactsAndLearnsTheWindow(t *testing.T) {
 	equal(t, "overflows", overflows, 1)
 }
 
-func TestRequestTooLargeForTheWindowIsWithdrawn(t *testing.T) {
-	r := scripted(t, llmtest.Fail(llm.Overflow, "too long"), done)
-	_, err := r.try(t.Context(), strings.Repeat("x", 200_000), nil)
-	equal(t, "overflow", llm.IsKind(err, llm.Overflow), true)
-	r.ask("shorter")
-	equal(t, "messages sent next", len(r.model.Requests()[1].Messages), 1)
+func TestRequestTooLargeForTheWindowCostsNothing(t *testing.T) {
+	for _, window := range []int{0, 8192} {
+		r := newRig(t, llmtest.Respond(func(_ int, req llm.Request) llmtest.Step {
+			if len(render(req.Messages)) > 100_000 {
+				return llmtest.Fail(llm.Overflow, "too long")
+			}
+			return done
+		}))
+		r.Info.Window = window
+		r.ask(strings.Repeat("earlier ", 100))
+		before := render(r.log.messages)
+		_, err := r.try(t.Context(), strings.Repeat("x", 200_000), nil)
+		equal(t, "overflow", llm.IsKind(err, llm.Overflow), true)
+		equal(t, "history", render(r.log.messages), before)
+	}
 }
 
 func TestReplyCrowdedOutIsAskedForAgain(t *testing.T) {

@@ -56,6 +56,9 @@ var ErrSteered = errors.New("the user has more to say")
 // the request failed. Leaving the sequence early cancels the request.
 func (l *Loop) Run(ctx context.Context, prompt llm.Message) iter.Seq2[Event, error] {
 	return l.stream(ctx, func(ctx context.Context, r *request) (Result, error) {
+		if err := r.checkFits(prompt); err != nil {
+			return Result{}, err
+		}
 		r.begin(prompt)
 		result, err := r.run(ctx)
 		if err != nil {
@@ -83,6 +86,7 @@ func (r *request) run(ctx context.Context) (Result, error) {
 			return r.answered()
 		}
 
+		r.answer = "" // whatever it said before, it has since done more
 		r.add(reply)
 		r.emit(Continued{})
 		if err := r.runCalls(ctx, calls); err != nil {
@@ -106,7 +110,7 @@ func (r *request) hear(reply llm.Message) (reminder string) {
 	}
 	r.answer = text
 	r.add(reply)
-	if r.state.checkPending && r.canCheck() && once(&r.nudged) {
+	if r.state.checkPending && r.canCheck() && r.rounds < r.Limits.Rounds && once(&r.nudged) {
 		return checkReminder
 	}
 	return ""

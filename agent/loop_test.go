@@ -107,6 +107,18 @@ func TestNudgeToCheck(t *testing.T) {
 	}
 }
 
+func TestAnAnswerOvertakenByEventsIsNotReturned(t *testing.T) {
+	r := scripted(t, write("a", "1"), llmtest.Say("The tests pass."), run("false"), llmtest.Step{}, llmtest.Step{})
+	result, _ := r.try(t.Context(), "go", nil)
+	equal(t, "stop", result.Stop, agent.StopError)
+}
+
+func TestNoNudgeWhenNoRoundIsLeft(t *testing.T) {
+	r := scripted(t, write("a", "1"), done)
+	r.Limits.Rounds = 2
+	equal(t, "stop", r.ask("go").Stop, agent.StopAnswer)
+}
+
 func TestRoundLimitAsksForASummary(t *testing.T) {
 	last := write("a", "late")
 	last.Text = "summary"

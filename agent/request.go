@@ -16,7 +16,8 @@ type request struct {
 	*Loop
 	emit func(Event)
 
-	promptAt int // where the user's message is in the history, or -1
+	before   []llm.Message // the history that the request found
+	promptAt int           // where the user's message is in the history, or -1
 	rounds   int
 	usage    llm.Usage
 	answer   string
@@ -67,7 +68,8 @@ func (r *request) begin(prompt llm.Message) {
 		prompt.Parts[i].Text = strings.ToValidUTF8(part.Text, "\uFFFD")
 		prompt.Parts[i].Reminder = strings.ToValidUTF8(part.Reminder, "\uFFFD")
 	}
-	r.promptAt = len(r.Log.Messages())
+	r.before = r.Log.Messages()
+	r.promptAt = len(r.before)
 	r.add(prompt)
 }
 
@@ -78,11 +80,7 @@ func (r *request) abandon(ctx context.Context, err error) {
 	hopeless := llm.IsKind(err, llm.Overflow) || llm.IsKind(err, llm.Rejected) ||
 		llm.IsKind(err, llm.Unreachable) || llm.IsKind(err, llm.NoModel)
 	if !r.anyCallRan && (takenBack || hopeless) {
-		keep := r.promptAt
-		history := r.Log.Messages()
-		// A summary placed after the request also covers what came before it.
-		summaries := slices.DeleteFunc(slices.Clone(history[keep:]), func(m llm.Message) bool { return !isSummary(m) })
-		r.record(llm.Change{Keep: keep, Add: summaries})
+		r.record(llm.Between(r.Log.Messages(), r.before))
 	}
 }
 

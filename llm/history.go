@@ -2,6 +2,7 @@ package llm
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 )
 
@@ -18,6 +19,15 @@ func (c Change) Apply(history []Message) []Message {
 		history = history[:c.Keep:c.Keep]
 	}
 	return append(history, c.Add...)
+}
+
+// Between returns the smallest change that turns one history into another.
+func Between(from, to []Message) Change {
+	keep := 0
+	for keep < min(len(from), len(to)) && reflect.DeepEqual(from[keep], to[keep]) {
+		keep++
+	}
+	return Change{Keep: keep, Add: to[keep:]}
 }
 
 // Unanswered returns the calls of the last reply that have no result yet.

@@ -1,6 +1,11 @@
 package tool
 
-import "miniagentic/llm"
+import (
+	"fmt"
+	"strings"
+
+	"miniagentic/llm"
+)
 
 // Set is the tools on offer, in the order in which the model sees them.
 type Set []Tool
@@ -13,6 +18,11 @@ func (s Set) Find(name string) (Tool, bool) {
 		}
 	}
 	return Tool{}, false
+}
+
+// Missing returns the error for a name that is not in the set.
+func (s Set) Missing(name string) error {
+	return fmt.Errorf("there is no tool %q; use one of: %s", name, strings.Join(s.Names(), ", "))
 }
 
 // Names returns the tools' names.

@@ -107,6 +107,12 @@ func schemaOf[In any]() json.RawMessage {
 	return text
 }
 
+// Around returns a copy of the tool that calls run instead, which usually calls t.Run.
+func (t Tool) Around(run func(context.Context, json.RawMessage) (Result, error)) Tool {
+	t.Run = run
+	return t
+}
+
 // Call runs the tool, and turns a panic into an error.
 func (t Tool) Call(ctx context.Context, args json.RawMessage) (result Result, err error) {
 	defer func() {

@@ -67,6 +67,9 @@ func (inv *invocation) command() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("resume") && inv.resume == "" {
+				return errors.New("--resume needs a session's id; mini-agentic sessions lists them")
+			}
 			return inv.run(strings.Join(args, " "), len(args) > 0, cmd.Flags().Changed("task"))
 		},
 	}
@@ -103,6 +106,9 @@ func (inv *invocation) command() *cobra.Command {
 	root.MarkFlagsMutuallyExclusive("continue", "resume")
 
 	root.AddCommand(inv.subcommands()...)
+	root.SetHelpCommand(&cobra.Command{Use: "help", Short: "Show this help", Args: atMost(0), RunE: func(*cobra.Command, []string) error {
+		return root.Help()
+	}})
 	return root
 }
 

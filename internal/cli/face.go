@@ -35,10 +35,10 @@ func newFace(text *textView, interactive, agreed bool) *face {
 }
 
 // ask shows a prompt and returns the next line.
-func (f *face) ask(ctx context.Context, prompt string) (string, error) {
+func (f *face) ask(ctx context.Context, prompt string, read func(context.Context) (string, error)) (string, error) {
 	f.text.endLines()
 	fmt.Fprint(os.Stderr, prompt, " ")
-	answer, err := f.lines.next(ctx)
+	answer, err := read(ctx)
 	if err != nil || !isTerminal(f.lines.file) {
 		fmt.Fprintln(os.Stderr) // no Enter was echoed
 	}
@@ -51,8 +51,9 @@ func (f *face) askAnew(ctx context.Context, prompt string) (string, error) {
 		if err := terminal.DiscardTyped(f.lines.file); err != nil {
 			return "", err
 		}
+		f.lines.setAside()
 	}
-	return f.ask(ctx, prompt)
+	return f.ask(ctx, prompt, f.lines.next)
 }
 
 // canAsk finds the terminal when standard input is a pipe, as in `git diff | mini-agentic`.

@@ -76,7 +76,7 @@ func (v *jsonView) print(kind string, event fields) {
 			line.WriteRune(r)
 		}
 	}
-	_, _ = io.WriteString(v.w, line.String()) // a closed pipe ends the program by signal
+	_, _ = io.WriteString(v.w, line.String()) // the writer remembers a failure
 }
 
 // boundedText keeps the start of what is written to it.

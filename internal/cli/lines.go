@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
+	"time"
 )
 
 // lineReader reads a line only when one is wanted, so that between lines the
@@ -16,6 +18,8 @@ type lineReader struct {
 	scanner *bufio.Scanner
 	// pending is a read that outlived the context that wanted it.
 	pending chan scanned
+	// aside is what was typed ahead of a question, and is the next request.
+	aside []scanned
 }
 
 type scanned struct {
@@ -25,8 +29,49 @@ type scanned struct {
 
 func newLineReader(file *os.File) *lineReader {
 	scanner := bufio.NewScanner(file)
+	if !isTerminal(file) {
+		scanner = bufio.NewScanner(decoded(file))
+	}
 	scanner.Buffer(nil, maxInput)
 	return &lineReader{file: file, scanner: scanner}
+}
+
+// pasteGap is shorter than anyone takes to type a line.
+const pasteGap = 10 * time.Millisecond
+
+// typed returns the next line from a terminal. Lines that arrive together are a
+// paste, and are returned as one, so that none of them runs as a command.
+func (r *lineReader) typed(ctx context.Context) (string, error) {
+	if len(r.aside) > 0 {
+		next := r.aside[0]
+		r.aside = r.aside[1:]
+		return next.line, next.err
+	}
+	line, err := r.next(ctx)
+	if err != nil || strings.HasPrefix(line, "!!") { // a waiting read would take that command's input
+		return line, err
+	}
+	for {
+		soon, cancel := context.WithTimeout(ctx, pasteGap)
+		more, err := r.next(soon)
+		cancel()
+		if errors.Is(err, io.EOF) {
+			r.aside = append(r.aside, scanned{err: err})
+		}
+		if err != nil {
+			return line, nil
+		}
+		line += "\n" + more
+	}
+}
+
+// setAside keeps a line that has been typed already from answering a question.
+func (r *lineReader) setAside() {
+	select {
+	case early := <-r.pending:
+		r.pending, r.aside = nil, append(r.aside, early)
+	default:
+	}
 }
 
 func (r *lineReader) next(ctx context.Context) (string, error) {

@@ -48,8 +48,11 @@ func (inv *invocation) run(prompt string, hasPrompt, hasTask bool) error {
 		return nil
 	}
 
-	line, err := inv.oneLine(s.Agent.Workspace(), prompt, hasTask)
-	if err != nil {
+	line, err := inv.oneLine(s.alive, s.Agent.Workspace(), prompt, hasTask)
+	if s.alive.Err() != nil {
+		inv.status = exitInterrupted
+		return nil
+	} else if err != nil {
 		return err
 	}
 	if line.Kind == console.Empty {
@@ -92,13 +95,13 @@ func (inv *invocation) runRich() error {
 }
 
 // oneLine returns the line of a one-shot run, with any piped input that belongs to it.
-func (inv *invocation) oneLine(dir, prompt string, isTask bool) (console.Line, error) {
+func (inv *invocation) oneLine(ctx context.Context, dir, prompt string, isTask bool) (console.Line, error) {
 	line := console.Route(prompt, dir)
 	if isTask {
 		line = console.Line{Kind: console.Prompt, Text: console.DropMentions(inv.task, dir)}
 	}
 	if isTask && inv.task == "-" || !isTask && line.Kind == console.Prompt && !isTerminal(os.Stdin) {
-		piped, err := readInput()
+		piped, err := readInput(ctx)
 		if err != nil {
 			return line, err
 		}
@@ -114,12 +117,24 @@ func (inv *invocation) oneLine(dir, prompt string, isTask bool) (console.Line, e
 	return line, nil
 }
 
-func readInput() (string, error) {
+func readInput(ctx context.Context) (string, error) {
 	announcement := time.AfterFunc(time.Second, func() {
 		fmt.Fprintln(os.Stderr, "Waiting for standard input to end. Add </dev/null to do without.")
 	})
 	defer announcement.Stop()
-	data, err := io.ReadAll(io.LimitReader(decoded(os.Stdin), maxInput+1))
+	var data []byte
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = io.ReadAll(io.LimitReader(decoded(os.Stdin), maxInput+1))
+		ended <- err
+	}()
+	var err error
+	select {
+	case err = <-ended:
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
 	switch text := strings.TrimRight(string(data), "\r\n"); {
 	case err != nil:
 		return "", fmt.Errorf("reading standard input: %w", err)

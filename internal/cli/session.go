@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,14 +18,24 @@ import (
 // session handles lines, one or many, on the standard streams.
 type session struct {
 	*console.Console
-	face *face
-	view view
+	face   *face
+	view   view
+	stdout stdout
 
 	// attended is true when a person is typing the lines at a terminal.
 	attended bool
 	// alive ends when the program is told to stop; Ctrl-C ends only a line.
 	alive context.Context
 	stop  context.CancelFunc
+}
+
+// stdout remembers a failure to write, so that a lost answer is not a success.
+type stdout struct{ err error }
+
+func (s *stdout) Write(p []byte) (n int, err error) {
+	n, err = os.Stdout.Write(p)
+	s.err = cmp.Or(s.err, err)
+	return n, err
 }
 
 // view shows what becomes of a line.
@@ -48,10 +59,13 @@ func (inv *invocation) open(interactive bool) (*session, error) {
 		return nil, err
 	}
 	s := &session{attended: interactive && isTerminal(os.Stdin)}
-	text := newTextView(os.Stdout, os.Stderr, interactive || isTerminal(os.Stdout))
+	text := newTextView(&s.stdout, os.Stderr, interactive || isTerminal(os.Stdout))
+	if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() && !interactive {
+		text.verbatim = &s.stdout
+	}
 	s.view, s.face = text, newFace(text, interactive, inv.setup)
 	if inv.json {
-		s.view = &jsonView{w: os.Stdout, notify: text.status}
+		s.view = &jsonView{w: &s.stdout, notify: text.status}
 	}
 	if s.Console, err = console.Open(cfg, sources, s.face, s.attended); err != nil {
 		return nil, err
@@ -62,7 +76,7 @@ func (inv *invocation) open(interactive bool) (*session, error) {
 
 func (s *session) close() {
 	if err := s.Agent.Close(); err != nil {
-		s.face.Notify(err.Error())
+		s.face.Notify("Error: " + err.Error())
 	}
 	s.stop()
 }
@@ -106,7 +120,7 @@ func (s *session) readLine() (string, error) {
 	ctx, stop := signal.NotifyContext(s.alive, os.Interrupt)
 	defer stop()
 	if s.attended {
-		return s.face.ask(ctx, ">")
+		return s.face.ask(ctx, ">", s.face.lines.typed)
 	}
 	return s.face.lines.next(ctx)
 }
@@ -139,6 +153,10 @@ func (s *session) handle(line console.Line) int {
 		out.Stop = agent.StopCancelled
 	}
 	s.view.end(out, s.Agent.Session())
+	if s.stdout.err != nil {
+		s.face.Notify("Error: " + s.stdout.err.Error())
+		return exitFailed
+	}
 	return out.status(s.face.refused)
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,8 +27,18 @@ func (inv *invocation) subcommands() []*cobra.Command {
 	}
 }
 
+// atMost catches a sentence that happens to start with a subcommand's name.
+func atMost(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > n {
+			return fmt.Errorf("too many words for the subcommand %q; if this is a prompt, put it in quotes", cmd.Name())
+		}
+		return nil
+	}
+}
+
 func (inv *invocation) subcommand(use, short string, maxArgs int, run func(*session, []string) int) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.MaximumNArgs(maxArgs), RunE: func(_ *cobra.Command, args []string) error {
+	return &cobra.Command{Use: use, Short: short, Args: atMost(maxArgs), RunE: func(_ *cobra.Command, args []string) error {
 		s, err := inv.open(false)
 		if err != nil {
 			return err

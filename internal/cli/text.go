@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -17,6 +18,9 @@ type textView struct {
 	// captured, and gets the final answer alone.
 	live bool
 	held strings.Builder
+	// verbatim, if set, takes the output of a command that is being saved to a
+	// file, such as a diff, in which every byte counts.
+	verbatim io.Writer
 }
 
 func newTextView(stdout, stderr io.Writer, live bool) *textView {
@@ -56,7 +60,7 @@ func (v *textView) event(event agent.Event) {
 	}
 }
 
-func (v *textView) output() io.Writer { return v.stdout }
+func (v *textView) output() io.Writer { return cmp.Or[io.Writer](v.verbatim, v.stdout) }
 
 func (v *textView) end(out outcome, _ string) {
 	v.held.Reset()

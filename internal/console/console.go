@@ -34,6 +34,8 @@ type Console struct {
 	face    Face
 	// firstProvider is the one that the flags and variables were meant for.
 	firstProvider string
+	// moved is true once /path has replaced the configured workspace.
+	moved bool
 }
 
 // Open makes the agent that cfg describes. A live console keeps its model loaded.

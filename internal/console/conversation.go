@@ -26,6 +26,8 @@ func (c *Console) history(out call) error {
 	for _, message := range c.Agent.History() {
 		if text := message.Text(); text != "" {
 			rows = append(rows, []any{message.Role, Brief(text, 100)})
+		} else if message.Role == llm.User {
+			rows = append(rows, []any{"harness", Brief(message.Content(), 100)})
 		}
 		for _, call := range message.Calls() {
 			rows = append(rows, []any{"call", DescribeCall(call.Name, []byte(call.Args))})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strconv"
 	"strings"
 
@@ -33,6 +34,9 @@ func browse(name string, required int, parameters ...string) func(*Console, call
 		f := toolbox.NewFiles(ws, toolbox.FileOptions{})
 		t, _ := tool.Set{f.Ls(), f.Tree(), f.Find(), f.Grep(), f.Read()}.Find(name)
 		result, err := t.Call(tool.WithScope(out, tool.Scope{Limit: browseLimit}), args)
+		if missing, ok := errors.AsType[*fs.PathError](err); ok && !exists(ws.Dir(), missing.Path) {
+			return fmt.Errorf("there is no %s", missing.Path) // the tool's advice is for a model
+		}
 		if err != nil {
 			return err
 		}
@@ -76,6 +80,7 @@ func (c *Console) path(out call) error {
 	if err := c.Agent.SetWorkspace(absolute(dir, unquote(DropMentions(out.arg, dir)))); err != nil {
 		return err
 	}
+	c.moved = true
 	fmt.Fprintf(out, "Now in %s, with a new conversation.\n", c.Agent.Workspace())
 	return nil
 }
@@ -87,7 +92,11 @@ func (c *Console) undo(out call) error {
 
 func (c *Console) redo(out call) error {
 	reverted, err := c.Agent.Redo()
-	return describeRevert(out, "redo", "Redid", reverted, err)
+	if err := describeRevert(out, "redo", "Redid", reverted, err); err != nil || reverted.Conversation {
+		return err
+	}
+	_, err = fmt.Fprintln(out, "Only files came back; the conversation is as it was.")
+	return err
 }
 
 func describeRevert(w io.Writer, verb, past string, reverted miniagentic.Reverted, err error) error {

@@ -38,18 +38,25 @@ func Route(typed, dir string) Line {
 		return Line{Kind: Empty}
 	case hasWord("quit exit q", strings.ToLower(strings.TrimPrefix(line, "/"))):
 		return Line{Kind: Quit}
-	case isCommandName(first):
+	case isCommandName(first) && (isCommand(first[1:]) || !exists(dir, first)):
 		return Line{SlashCommand, line}
+	case strings.HasPrefix(line, "!!!"):
 	case strings.HasPrefix(line, "!!"):
 		return Line{HostShell, strings.TrimSpace(line[2:])}
 	case strings.HasPrefix(line, "!"):
 		return Line{Shell, strings.TrimSpace(line[1:])}
-	case first == "cd" && rest != "" && (len(strings.Fields(rest)) == 1 && !strings.ContainsAny(rest, ";&|") || exists(dir, unquote(rest))):
+	case first == "cd" && (len(strings.Fields(rest)) <= 1 && !strings.ContainsAny(rest, ";&|") || exists(dir, unquote(rest))):
 		return Line{SlashCommand, "/path " + rest}
+	case isShell(line, dir) && strings.ContainsAny(line, `"'`):
+		return Line{Shell, line} // an @ in quotes is the command's own
 	case isShell(line, dir):
-		return Line{Shell, line}
+		return Line{Shell, DropMentions(line, dir)}
 	}
 	return Line{Prompt, DropMentions(line, dir)}
+}
+
+func isCommand(name string) bool {
+	return name == "" || slices.ContainsFunc(Commands(), func(command Command) bool { return strings.EqualFold(command.Name, name) })
 }
 
 // isCommandName tells "/help" from a sentence that starts with a path or a comment.

@@ -34,6 +34,9 @@ func (c *Console) mcp(out call) error {
 func (c *Console) config(out call) error {
 	var rows [][]any
 	for _, setting := range c.Config.Settings() {
+		if setting.Name == "workspace_dir" && c.moved {
+			setting.Value, setting.Source = c.Agent.Workspace(), "/path"
+		}
 		rows = append(rows, []any{setting.Name, setting.Value, setting.Source})
 	}
 	return writeTable(out, rows)

@@ -3,6 +3,7 @@ package console
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -13,10 +14,10 @@ import (
 // verb. In doubt it goes to the model.
 const (
 	// Each argument of these is an option, a path or quoted.
-	pathVerbs = "ls ll cat rm rmdir find du df head tail wc tree stat file diff sort uniq cut pwd tar unzip sed awk jq curl wget " +
+	pathVerbs = "ls ll cat cp mv ln rm rmdir find du df head tail wc tree stat file diff sort uniq cut pwd tar unzip sed awk jq curl wget " +
 		"gofmt pytest mypy tsc eslint prettier gcc g++ clang javac rustc cmake ps date whoami uname env"
 	// These take one free word as well: a name to create or to look for.
-	namingVerbs = "mkdir touch cp mv ln chmod grep rg fd which printenv"
+	namingVerbs = "mkdir touch chmod grep rg fd which printenv"
 	// These take a script, then whatever it takes.
 	interpreters = "python python3 node bash sh ruby perl php java"
 	// These are too common as words to be commands on their own.
@@ -30,55 +31,63 @@ const (
 		le la les un une des du de ce cet cette ces mon ma mes et ou est pas pour dans sur avec tout tous stp svp`
 )
 
-// subcommands returns what may follow a verb that takes one.
+// subcommands returns the words that may follow a verb that takes subcommands.
+// Names of packages are not among them: "npm install dependencies" is a sentence.
 func subcommands(verb string) string {
 	switch verb {
 	case "git":
 		return "add am apply bisect blame branch checkout cherry-pick clean clone commit config describe diff fetch grep init log " +
 			"ls-files merge mv pull push rebase reflog remote reset restore rev-parse revert rm shortlog show stash status " +
-			"submodule switch tag worktree"
+			"submodule switch tag worktree HEAD main master origin upstream list pop drop"
 	case "go":
-		return "build clean doc env fix fmt generate get install list mod run test tool version vet work"
+		return "build clean doc env fix fmt generate get install list mod run test tool version vet work tidy download"
 	case "npm", "pnpm", "yarn", "bun", "deno":
 		return "add audit build ci dev exec i init install lint list ls outdated remove run start t task test uninstall update"
 	case "npx":
-		return "eslint jest playwright prettier tsc vite vitest"
+		return "eslint jest playwright prettier tsc vite vitest run test"
 	case "cargo":
 		return "add bench build check clean clippy doc fmt init new remove run test tree update"
 	case "pip", "pip3", "uv", "poetry":
-		return "add freeze install list lock pip remove run show sync uninstall venv"
+		return "add freeze install list lock pip remove run show sync uninstall venv pytest"
 	case "docker", "podman":
-		return "build compose exec images logs ps pull run stop"
+		return "build compose exec images logs ps pull run stop up down"
 	case "mvn", "gradle", "dotnet":
 		return "build clean compile install package restore run test verify"
 	case "ruff":
 		return "check format"
+	case "ps":
+		return "aux"
+	case "tar":
+		return "xf xzf xvf xzvf cf czf cvf czvf tf tzf"
 	}
 	return ""
 }
 
+// takesName lists the subcommands after which a last free word is harmless if it was prose.
+const takesName = "checkout switch branch run"
+
 func isShell(line, dir string) bool {
-	if strings.Contains(line, "\n") || strings.HasSuffix(line, "?") && !strings.HasSuffix(line, "$?") {
+	if strings.Contains(line, "\n") || strings.HasSuffix(line, "?") && !strings.HasSuffix(line, "$?") || hasWord(notAlone, line) {
 		return false
 	}
 	// Most lines are sentences; those need no parsing.
-	verb, _ := cutWord(line)
-	verb, _, _ = strings.Cut(verb, ";")
-	if !isVerb(verb, dir) {
+	if first, _ := cutWord(strings.ReplaceAll(line, ";", " ")); !isVerb(first, dir) && !strings.Contains(first, "=") {
 		return false
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil {
 		return false
 	}
-	shell := true
+	commands, shell := 0, true
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
-			shell = shell && fits(call.Args[0].Lit(), freeWords(call.Args[1:], dir), call.Args[1:], dir)
+			verb := call.Args[0].Lit()
+			shell = shell && (isVerb(verb, dir) || commands > 0 && !isProse(verb)) && fits(verb, call.Args[1:], dir)
+			commands++
 		}
 		return shell
 	})
-	return shell
+	return shell && commands > 0
 }
 
 func isVerb(word, dir string) bool {
@@ -90,34 +99,31 @@ func isVerb(word, dir string) bool {
 		hasWord("make echo printf cd", word) || subcommands(word) != ""
 }
 
-// fits reports whether the arguments, of which free could be prose, suit the verb.
-func fits(verb string, free []string, args []*syntax.Word, dir string) bool {
-	if verb == "echo" || verb == "printf" {
+// fits reports whether the arguments suit the verb.
+func fits(verb string, args []*syntax.Word, dir string) bool {
+	if len(args) == 0 {
 		return true
 	}
-	if verb == "make" {
-		return areTargets(free, dir)
-	}
-	for _, word := range free {
-		if isProse(word) {
-			return false
-		}
-	}
-	startsFree := len(free) > 0 && free[0] == args[0].Lit()
+	first, known := args[0].Lit(), subcommands(verb)
+	free := slices.DeleteFunc(freeWords(args, dir), func(word string) bool { return hasWord(known, word) })
 	switch {
-	case len(args) == 0:
-		return !hasWord(notAlone, verb)
-	case hasWord(pathVerbs, verb):
+	case verb == "make":
+		return areTargets(free, dir)
+	case slices.ContainsFunc(free, isProse):
+		return false
+	case verb == "echo":
+		return true
+	case verb == "rm" && len(args) > 1 && !slices.ContainsFunc(args, looksTyped): // "rm old tests"
+		return false
+	case hasWord(pathVerbs, verb), hasWord(interpreters, verb), verb == "printf":
 		return len(free) == 0
-	case hasWord(namingVerbs, verb), verb == "cd":
-		return len(free) <= 1
-	case hasWord(interpreters, verb):
-		return !startsFree
-	case subcommands(verb) != "":
-		first := args[0].Lit()
-		return (hasWord(subcommands(verb), first) || strings.HasPrefix(first, "-")) && len(free) <= 4
+	case known != "":
+		named := len(free) == 1 && len(args) == 2 && hasWord(takesName, first)
+		return (hasWord(known, first) || strings.HasPrefix(first, "-")) && (len(free) == 0 || named)
+	case verb == "mkdir" || verb == "touch":
+		return len(free) == 0 || len(args) == 1
 	}
-	return true
+	return len(free) <= 1
 }
 
 // freeWords returns the arguments that nothing marks as shell.
@@ -125,23 +131,21 @@ func freeWords(args []*syntax.Word, dir string) []string {
 	var free []string
 	afterOption := false
 	for _, arg := range args {
-		word := arg.Lit() // empty if quoted or expanded
-		isOption := strings.HasPrefix(word, "-")
+		word := arg.Lit()
 		isValue := afterOption && !isProse(word)
-		if word != "" && !isOption && !isValue && !isMarked(word) && !exists(dir, word) {
+		if !looksTyped(arg) && !isValue && !exists(dir, word) {
 			free = append(free, word)
 		}
-		afterOption = isOption
+		afterOption = strings.HasPrefix(word, "-")
 	}
 	return free
 }
 
-// isMarked reports a word that no sentence would hold: a path, a pattern, a number.
-func isMarked(word string) bool {
-	if strings.HasSuffix(word, "/...") || strings.Trim(word, "0123456789") == "" {
-		return true
-	}
-	return !endsClause(word) && strings.ContainsAny(word, "/.*=+~_{\\")
+// looksTyped reports a word that no sentence would hold: an option, a path, a pattern.
+func looksTyped(arg *syntax.Word) bool {
+	word := arg.Lit() // empty if quoted or expanded
+	return word == "" || word[0] == '-' || strings.HasSuffix(word, "/...") || strings.Trim(word, ".") == "" ||
+		!endsClause(word) && strings.ContainsAny(word, "/.*=+~_{\\")
 }
 
 func isProse(word string) bool {

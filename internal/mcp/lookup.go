@@ -141,7 +141,7 @@ func (l lookup) resolve(args json.RawMessage) (tool.Tool, json.RawMessage, error
 func (l lookup) call(ctx context.Context, args json.RawMessage) (tool.Result, error) {
 	t, args, err := l.resolve(args)
 	if err == nil {
-		args, err = l.fit(ctx, t, args)
+		args, err = l.fit(t, args)
 	}
 	if err != nil {
 		return tool.Result{}, err
@@ -149,19 +149,11 @@ func (l lookup) call(ctx context.Context, args json.RawMessage) (tool.Result, er
 	return t.Call(ctx, args)
 }
 
-// fit checks and converts arguments by replaying the call through the repair that every direct call gets.
-func (l lookup) fit(ctx context.Context, t tool.Tool, args json.RawMessage) (json.RawMessage, error) {
-	replay := llm.ModelFunc(func(context.Context, llm.Request, func(llm.Delta)) (llm.Reply, error) {
-		return llm.Reply{Message: llm.Message{Role: llm.Assistant, Parts: []llm.Part{{Call: &llm.Call{Name: l.callName, Args: string(args)}}}}}, nil
-	})
-	request := llm.Request{Tools: []llm.ToolSpec{{Name: l.callName, Schema: t.Schema}}}
-	reply, err := repair.Wrap(replay, llm.Info{Tools: true}).Chat(ctx, request, func(llm.Delta) {})
+// fit gives arguments the checks and conversions that every direct call gets.
+func (l lookup) fit(t tool.Tool, args json.RawMessage) (json.RawMessage, error) {
+	args, err := repair.Fit(llm.ToolSpec{Name: l.callName, Schema: t.Schema}, args)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf(`%w Send them as {"tool": %q, "arguments": {...}}`, err, t.Name)
 	}
-	call := reply.Message.Calls()[0]
-	if call.Invalid != "" {
-		return nil, fmt.Errorf(`%s Send them as {"tool": %q, "arguments": {...}}`, call.Invalid, t.Name)
-	}
-	return json.RawMessage(call.Args), nil
+	return args, nil
 }

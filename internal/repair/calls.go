@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -114,6 +115,16 @@ func check(call llm.Call, tools []llm.ToolSpec, cut bool) []llm.Call {
 		}
 	}
 	return calls
+}
+
+// Fit checks and converts the arguments of a call that reaches a tool by another
+// way than a model's reply. Its error says how to correct them.
+func Fit(tool llm.ToolSpec, args json.RawMessage) (json.RawMessage, error) {
+	call := check(llm.Call{Name: tool.Name, Args: string(args)}, []llm.ToolSpec{tool}, false)[0]
+	if call.Invalid != "" {
+		return nil, errors.New(call.Invalid)
+	}
+	return json.RawMessage(call.Args), nil
 }
 
 // argumentObjects reads a call's argument text as one object or more.

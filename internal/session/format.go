@@ -18,13 +18,14 @@ import (
 )
 
 // entry is one line of a session. The first has Version and Workspace, and
-// each later one has one of Header, Change and Usage.
+// each later one has one of Header, Change, Step and Usage.
 type entry struct {
 	Version   int         `json:"version,omitempty"`
 	Time      time.Time   `json:"time"`
 	Workspace string      `json:"workspace,omitempty"`
 	Header    *header     `json:"header,omitempty"`
 	Change    *llm.Change `json:"change,omitempty"`
+	Step      *stepEntry  `json:"step,omitempty"`
 	Usage     *llm.Usage  `json:"usage,omitempty"`
 }
 

@@ -13,6 +13,17 @@ import (
 // "EMPTY", whose redaction would only mangle ordinary words.
 const minSecret = 8
 
+// Redaction stands in for a secret.
+const Redaction = "[redacted]"
+
+// Redact returns text without the secrets.
+func Redact(text string, secrets []string) string { return newRedactor(secrets).text(text) }
+
+// RedactMessages returns copies of messages without the secrets.
+func RedactMessages(messages []llm.Message, secrets []string) []llm.Message {
+	return newRedactor(secrets).messages(messages)
+}
+
 // redactor lists the strings to hide, longest first, since one may hold another.
 type redactor []string
 
@@ -30,7 +41,7 @@ func newRedactor(secrets []string) redactor {
 
 func (r redactor) text(text string) string {
 	for _, secret := range r {
-		text = strings.ReplaceAll(text, secret, "[redacted]")
+		text = strings.ReplaceAll(text, secret, Redaction)
 	}
 	return text
 }

@@ -40,6 +40,7 @@ type Session struct {
 	revision int
 	header   *header
 	messages []llm.Message
+	steps    steps
 	usage    llm.Usage
 }
 
@@ -154,6 +155,9 @@ func (s *Session) Messages() []llm.Message {
 	return slices.Clip(s.messages)
 }
 
+// Redact returns text without the session's secrets.
+func (s *Session) Redact(text string) string { return s.redact.text(text) }
+
 // Redacted returns the conversation without its secrets, for export.
 func (s *Session) Redacted() []llm.Message { return s.redact.messages(s.Messages()) }
 
@@ -210,6 +214,8 @@ func (s *Session) apply(e entry) error {
 		}
 		s.messages = e.Change.Apply(s.messages)
 		s.revision++
+	case e.Step != nil:
+		return s.steps.apply(*e.Step, s.revision)
 	case e.Header != nil:
 		s.header = e.Header
 	case e.Usage != nil:
@@ -228,6 +234,9 @@ func (s *Session) save() error {
 		err = s.file.append(lines)
 	}
 	if err != nil {
+		if s.closed {
+			return fmt.Errorf("the end of the session was not saved: %w", err)
+		}
 		return fmt.Errorf("cannot save the session: %w; put that right before you leave, and nothing is lost", err)
 	}
 	s.saved = len(s.entries)

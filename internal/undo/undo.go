@@ -80,8 +80,13 @@ func (s *Store) Close() error {
 }
 
 // Last describes the step that Undo would take, if there is one.
-func (s *Store) Last() (entry Entry, ok bool, err error) {
-	err = s.withStep(lastStep, func(sh *shelf, it item) error {
+func (s *Store) Last() (entry Entry, ok bool, err error) { return s.entry(lastStep) }
+
+// Next describes the step that Redo would take, if there is one.
+func (s *Store) Next() (entry Entry, ok bool, err error) { return s.entry(nextStep) }
+
+func (s *Store) entry(choose func([]item) int) (entry Entry, ok bool, err error) {
+	err = s.withStep(choose, func(sh *shelf, it item) error {
 		j, err := readJournal(sh.path(it))
 		entry = j.entry
 		return err
