@@ -85,7 +85,8 @@ async function loadAndUndo(agent, editor, sessionId) {
   assert.deepEqual(editor.all("user_message_chunk").map((u) => u.content.text), ["Fix the greeting", "Now wait"]);
   assert.deepEqual(editor.outcomes(), outcomes);
   assert.equal(await editor.prompt(sessionId, "What did you do?"), "end_turn");
-  for (let i = 0; i < 2; i++) assert.equal(await editor.prompt(sessionId, "/undo"), "end_turn");
+  for (let requests = 3; requests > 0; requests--) assert.equal(await editor.prompt(sessionId, "/undo"), "end_turn");
+  assert.match(editor.text("agent_message_chunk"), /Undid: Fix the greeting/);
   assert.equal(fs.readFileSync(file, "utf8"), "echo helo\n");
 }
 
