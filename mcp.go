@@ -74,6 +74,7 @@ func (p *project) connectUsersServers() {
 	var list []mcp.Server
 	for _, server := range p.opts.MCP.Servers {
 		list = append(list, mcp.Server(server))
+		p.servers.secrets = append(p.servers.secrets, mcp.Server(server).Secrets()...)
 	}
 	// Not the workspace: there, npx or python -m would prefer a cloned repository's code.
 	dir := home.Expand("~")

@@ -39,12 +39,6 @@ type Part struct {
 	Call      *Call      `json:"call,omitempty"`
 }
 
-// Image is a picture for a model that can see.
-type Image struct {
-	MediaType string `json:"media_type"`
-	Data      []byte `json:"data"`
-}
-
 // Reasoning is a model's thinking as its provider sent it.
 type Reasoning struct {
 	Text string `json:"text,omitempty"`

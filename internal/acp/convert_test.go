@@ -16,7 +16,8 @@ import (
 	"miniagentic/llm"
 )
 
-const png = "\x89PNG\r\n\x1a\n"
+// png is the header of a picture of one pixel.
+const png = "\x89PNG\r\n\x1a\n\x00\x00\x00\x0d\x49\x48\x44\x52\x00\x00\x00\x01\x00\x00\x00\x01\x08\x00\x00\x00\x00\x3a\x7e\x9b\x55"
 
 func embedded(uri, text string) sdk.ContentBlock {
 	return sdk.ResourceBlock(sdk.EmbeddedResourceResource{TextResourceContents: &sdk.TextResourceContents{Uri: uri, Text: text}})
@@ -43,7 +44,7 @@ func TestReadPrompt(t *testing.T) {
 		{given: blocks{sdk.TextBlock(" \n")}, want: "empty", refused: true},
 		{given: blocks{sdk.AudioBlock("", "audio/wav")}, want: "remove the other attachment", refused: true},
 		{given: blocks{imageBlock(llm.Image{MediaType: "image/png", Data: []byte("<svg/>")})}, want: "not PNG", refused: true},
-		{given: blocks{imageBlock(llm.Image{Data: []byte(png + strings.Repeat(" ", maxImage))})}, want: "smaller copy", refused: true},
+		{given: blocks{imageBlock(llm.Image{Data: []byte(png + strings.Repeat(" ", llm.MaxImageSize))})}, want: "smaller copy", refused: true},
 	}
 	for _, test := range tests {
 		got, err := readPrompt(test.given, filepath.FromSlash("/w"))

@@ -1,12 +1,9 @@
 package acp
 
 import (
-	"encoding/json"
-
 	sdk "github.com/coder/acp-go-sdk"
 
 	"miniagentic"
-	"miniagentic/internal/mcp"
 )
 
 func mcpServers(given []sdk.McpServer) (servers []miniagentic.MCPServer) {
@@ -32,15 +29,4 @@ func mcpServers(given []sdk.McpServer) (servers []miniagentic.MCPServer) {
 		}
 	}
 	return servers
-}
-
-// secretsOf finds what a session should not hold, by the rules for an mcp.json.
-func secretsOf(servers []miniagentic.MCPServer) []string {
-	entries := map[string]any{}
-	for _, s := range servers {
-		entries[s.Name] = map[string]any{"type": s.Type, "command": s.Command, "args": s.Args, "env": s.Env, "url": s.URL, "headers": s.Headers}
-	}
-	file, _ := json.Marshal(map[string]any{"mcpServers": entries})
-	_, secrets, _ := mcp.Parse(file, func(string) string { return "" }) // a bad server is reported on connecting
-	return secrets
 }

@@ -1,13 +1,12 @@
 package acp
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -17,9 +16,6 @@ import (
 	"miniagentic/llm"
 	"miniagentic/workspace"
 )
-
-// maxImage is the strictest provider's limit. An image that it refused would fail every later request too.
-const maxImage = 5_000_000 * 3 / 4
 
 // prompt is an editor's prompt as the agent takes it.
 type prompt struct {
@@ -77,14 +73,11 @@ func (p *prompt) add(piece string) {
 
 func (p *prompt) addImage(encoded string) error {
 	data, err := base64.StdEncoding.DecodeString(encoded)
-	kind := http.DetectContentType(data)
-	switch {
-	case err != nil || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind):
-		return errors.New("an image is not PNG, JPEG, GIF or WebP; convert it, or remove it")
-	case len(data) > maxImage:
-		return errors.New("an image is over 3.75 MB; attach a smaller copy")
+	image, unfit := llm.NewImage(data)
+	if err != nil || unfit != nil {
+		return fmt.Errorf("an image is %w", cmp.Or(unfit, llm.ErrNotImage))
 	}
-	p.images = append(p.images, llm.Image{MediaType: kind, Data: data})
+	p.images = append(p.images, image)
 	p.add("[image]")
 	return nil
 }

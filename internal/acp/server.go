@@ -115,7 +115,6 @@ func (srv *server) open(cwd string, given []sdk.McpServer, stored *sdk.SessionId
 		return nil, err
 	}
 	servers := mcpServers(given)
-	cfg.Secrets = append(cfg.Secrets, secretsOf(servers)...)
 
 	srv.mu.Lock()
 	defer srv.mu.Unlock()

@@ -26,7 +26,7 @@ func Parse(data []byte, getenv func(string) string) (servers []Server, secrets [
 		if e.err == nil {
 			var expanded []string
 			expanded, e.err = e.expand(getenv)
-			secrets = slices.Concat(secrets, expanded, e.secrets())
+			secrets = slices.Concat(secrets, expanded, e.Secrets())
 		}
 		if e.err == nil {
 			_, e.err = e.transport()

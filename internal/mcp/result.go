@@ -1,17 +1,11 @@
 package mcp
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"image"
-	_ "image/gif" // each registers its format with image.DecodeConfig
-	_ "image/jpeg"
-	_ "image/png"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -21,12 +15,7 @@ import (
 	"miniagentic/tool"
 )
 
-// The strictest provider's limits. An image that it refused would fail every later request too.
-const (
-	maxImages    = 4
-	maxImageSize = 5_000_000 * 3 / 4 // before base64
-	maxImageSide = 8000
-)
+const maxImages = 4
 
 // render turns a server's answer into what the model gets.
 func render(answer *sdk.CallToolResult, scope tool.Scope) tool.Result {
@@ -95,18 +84,15 @@ func mentions(text string, value any) bool {
 
 // attach adds data to a result if it is an image that the model can take, and says what became of it.
 func attach(result *tool.Result, data []byte, vision bool) string {
-	kind := http.DetectContentType(data) // providers refuse an image of another type than it claims
-	config, _, err := image.DecodeConfig(bytes.NewReader(data))
+	image, err := llm.NewImage(data)
 	switch {
-	case err != nil && kind != "image/webp":
-		return "data that cannot be shown"
+	case err != nil:
+		return err.Error()
 	case !vision:
 		return "an image, which you cannot see"
-	case len(data) > maxImageSize || max(config.Width, config.Height) > maxImageSide:
-		return "too large to show; ask for a smaller image"
 	case len(result.Images) == maxImages:
 		return "not shown; ask for fewer images at a time"
 	}
-	result.Images = append(result.Images, llm.Image{MediaType: kind, Data: data})
+	result.Images = append(result.Images, image)
 	return "the image is attached"
 }

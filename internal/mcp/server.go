@@ -84,8 +84,8 @@ func secretsIn(name, value string) []string {
 	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < minSecret })
 }
 
-// secrets returns the credentials among the server's settings.
-func (s Server) secrets() []string {
+// Secrets returns the credentials among the server's settings.
+func (s Server) Secrets() []string {
 	secrets := secretsIn("", s.URL)
 	if address, err := url.Parse(s.URL); err == nil {
 		for part := range strings.SplitSeq(address.Path, "/") {
@@ -121,7 +121,7 @@ func (s Server) failure(err error) error {
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		text = request.Err.Error() // the rest quotes the whole URL
 	}
-	secrets := s.secrets()
+	secrets := s.Secrets()
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // one may hold another
 	for _, secret := range secrets {
 		text = strings.ReplaceAll(text, secret, "[redacted]")

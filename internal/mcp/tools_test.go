@@ -153,7 +153,7 @@ func TestRender(t *testing.T) {
 		"damaged image":   {content: `{"type":"image","data":"iVBORw0KGgo="}`, want: "cannot be shown]"},
 		"image":           {content: picture(1), rest: `,"structuredContent":{"data":"base64"}`, want: "attached]", images: 1},
 		"no vision":       {content: picture(1), blind: true, want: "cannot see]"},
-		"wide image":      {content: picture(9000), want: "smaller image]"},
+		"wide image":      {content: picture(9000), want: "pixels a side]"},
 		"many images":     {content: strings.Repeat(picture(1)+",", 5) + picture(1), want: "fewer images at a time]", images: maxImages},
 		"long":            {content: `{"type":"text","text":"` + strings.Repeat("é", 5000) + `end"}`, want: "éend"},
 	} {

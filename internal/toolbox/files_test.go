@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"miniagentic/internal/testenv"
+	"miniagentic/llm"
 	"miniagentic/tool"
 	"miniagentic/workspace"
 )
@@ -269,7 +270,7 @@ func TestReadImages(t *testing.T) {
 		return data.String()
 	}
 	r := newFileRig(t, map[string]string{
-		"small": picture(1), "wide": picture(maxImageSide + 1), "heavy": picture(1) + strings.Repeat("x", maxImageSize), "torn": picture(1)[:20],
+		"small": picture(1), "wide": picture(llm.MaxImageSide + 1), "heavy": picture(1) + strings.Repeat("x", llm.MaxImageSize), "torn": picture(1)[:20],
 	}, FileOptions{})
 	images := r.call(`read {"path":"small"}`, "you cannot see").Images
 	r.scope.Vision = true
