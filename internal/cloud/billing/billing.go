@@ -132,15 +132,20 @@ func (b *Billing) prepare(ctx context.Context, account ledger.Account) (Customer
 		}
 	}
 	if customer.checkout != "" {
-		_, err := b.stripe.V1CheckoutSessions.Expire(ctx, customer.checkout, nil)
-		if refusal, ok := errors.AsType[*stripe.Error](err); err != nil && (!ok || refusal.Type != stripe.ErrorTypeInvalidRequest) {
-			return customer, err // a refusal only says that it is no longer open
+		if _, err := b.stripe.V1CheckoutSessions.Expire(ctx, customer.checkout, nil); !ended(err) {
+			return customer, err
 		}
 	}
 	if err := b.Sync(ctx, account.ID); err != nil {
 		return customer, err
 	}
 	return b.Customer(ctx, account.ID)
+}
+
+// ended reports whether a call to end something succeeded, or found it over already.
+func ended(err error) bool {
+	refusal, ok := errors.AsType[*stripe.Error](err)
+	return err == nil || ok && (refusal.HTTPStatusCode == http.StatusBadRequest || refusal.HTTPStatusCode == http.StatusNotFound)
 }
 
 // Portal returns the address at which a customer changes their card, reads invoices or cancels.

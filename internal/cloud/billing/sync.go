@@ -92,7 +92,7 @@ func (b *Billing) syncOnce(ctx context.Context, account string) error {
 		return err
 	}
 	for _, replaced := range subscriptions[1:] {
-		if _, err := b.stripe.V1Subscriptions.Cancel(ctx, replaced.subscription, nil); err != nil {
+		if _, err := b.stripe.V1Subscriptions.Cancel(ctx, replaced.subscription, nil); !ended(err) {
 			return err
 		}
 	}

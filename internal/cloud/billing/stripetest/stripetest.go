@@ -61,8 +61,12 @@ func New(t testing.TB) *Stripe {
 				defer pause() // the answer is still in the server's buffer
 			}
 			s.mu.Unlock()
-			if body == nil || r.Header.Get("Authorization") != "Bearer "+s.Options.Key {
-				w.WriteHeader(http.StatusBadRequest)
+			status := http.StatusBadRequest
+			if r.Header.Get("Authorization") != "Bearer "+s.Options.Key {
+				status, body = http.StatusUnauthorized, nil
+			}
+			if body == nil {
+				w.WriteHeader(status)
 				body = object{"error": object{"type": "invalid_request_error", "message": "refused"}}
 			}
 			if err := json.NewEncoder(w).Encode(body); err != nil {
