@@ -13,7 +13,7 @@ import (
 
 const (
 	day            = 24 * time.Hour
-	latestActivity = 25
+	latestActivity = 20
 )
 
 type overview struct {

@@ -28,7 +28,7 @@ func parsePages(reg *registry.Registry) (map[string]*template.Template, error) {
 		"number":           func(n any) string { return english.Sprintf("%d", n) },
 		"signed":           func(n int64) string { return strings.Replace(english.Sprintf("%+d", n), "-", "−", 1) },
 		"money":            func(smallest int64) string { return money(english, unit, smallest) },
-		"date":             func(t time.Time) string { return t.Format("2 Jan 2006") },
+		"date":             func(t time.Time) string { return t.Format("2\u00a0Jan\u00a02006") },
 		"prompt":           prompt,
 		"shortestPassword": func() int { return accounts.ShortestPassword },
 	}

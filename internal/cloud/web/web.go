@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"miniagentic/install"
 	"miniagentic/internal/cloud/accounts"
 	"miniagentic/internal/cloud/billing"
 	"miniagentic/internal/cloud/ledger"
@@ -29,11 +30,9 @@ type Options struct {
 	Accounts *accounts.Accounts
 	// Billing is nil if no plan is sold.
 	Billing *billing.Billing
-	// Releases is the folder served under /releases/, if any.
+	// Releases is the folder served under /releases/, if any. The install scripts download from it.
 	Releases string
-	// Shell and PowerShell write the scripts that install from the releases at an address.
-	Shell, PowerShell func(base string) string
-	Log               *slog.Logger
+	Log      *slog.Logger
 }
 
 type site struct {
@@ -76,9 +75,7 @@ func New(options Options) (http.Handler, error) {
 	if s.Releases != "" {
 		routes["GET /releases/{$}"] = (*visit).releases
 		routes["GET /releases/{name...}"] = (*visit).release
-	}
-	if s.Installs() {
-		routes["GET /install.sh"], routes["GET /install.ps1"] = script(s.Shell), script(s.PowerShell)
+		routes["GET /install.sh"], routes["GET /install.ps1"] = script(install.Shell), script(install.PowerShell)
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) {
@@ -90,9 +87,6 @@ func New(options Options) (http.Handler, error) {
 	}
 	return s.protect(mux)
 }
-
-// Installs reports whether the service offers its install scripts.
-func (s *site) Installs() bool { return s.Releases != "" && s.Shell != nil && s.PowerShell != nil }
 
 func (s *site) protect(pages http.Handler) (http.Handler, error) {
 	origins := http.NewCrossOriginProtection()
