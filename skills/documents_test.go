@@ -30,7 +30,7 @@ func TestPDF(t *testing.T) {
 	d.refuses("run pdf keep in.pdf 2 --out x.pdf", "not within 1-1")
 	d.refuses("run pdf read doc.md", "no PDF file")
 	d.refuses("run pdf create doc.md --out doc.md", "must end in .pdf")
-	d.refuses("run pdf fill form.pdf nmae=x --out x.pdf", "'name', 'agree'")
+	d.refuses("run pdf fill form.pdf surname=x --out x.pdf", "'name', 'agree'")
 	d.refuses("run pdf fill form.pdf agree=maybe --out x.pdf", "must be one of")
 	d.refuses("run pdf fill form.pdf name=茶 --out x.pdf", "may not show")
 }
@@ -109,6 +109,7 @@ func TestXlsxEdits(t *testing.T) {
 
 	d.refuses("run xlsx set in.xlsx B5=x --out in.xlsx", "merged cells A5:B5")
 	d.refuses("run xlsx set in.xlsx A1=x --out in.xlsx", "Excel table")
+	d.refuses("run xlsx set in.xlsx B2=1,200 --out in.xlsx", "two ways")
 	d.refuses("run xlsx set in.xlsx A0=x --out in.xlsx", "no cell or range")
 	d.refuses("run xlsx set in.xlsx A2=x --sheet Stok --out in.xlsx", "['Stock']")
 	d.refuses("run xlsx formula in.xlsx D2 '=SUM(B2' --out in.xlsx", "is no formula")
@@ -116,7 +117,7 @@ func TestXlsxEdits(t *testing.T) {
 
 func TestXlsxKeepsTextAsText(t *testing.T) {
 	d := newDesk(t, "soffice")
-	d.write("euro.csv", "\ufeffName;Sum;Card\r\n#N/A;1.234,50;1234567890123456789\r\nb;2,5;1e5\r\n")
+	d.write("euro.csv", "\ufeffsep=;\r\nName;Sum;Card\r\n#N/A;1.234,50;1234567890123456789\r\nb;2,5 €;1e5\r\nc;12,5%;\r\n")
 	d.refuses("run xlsx create euro.csv --out euro.xlsx", "row 2: 1.234,50 can be read in two ways")
 	d.sh(`run xlsx create data.csv --out typed.xlsx; run xlsx create euro.csv --decimal , --out euro.xlsx
 		run xlsx formula typed.xlsx G2:G4 '=COUNT(A2:F2)' --out typed.xlsx`)
@@ -124,7 +125,7 @@ func TestXlsxKeepsTextAsText(t *testing.T) {
 	d.convert(asCSV, "--outdir out typed.xlsx euro.xlsx")
 	d.shows(d.read("out/typed.csv"), "Grinder,3,129.50,00123,2025-01-31,=1+1,3",
 		`"Kettle, steel",12,40.00,45001,2025-02-15,+44 20 7946 0000,3`, "茶壶,7,18.25,45002,2025-03-01,@home,3")
-	d.shows(d.read("out/euro.csv"), `#N/A,"1,234.50",1234567890123456789`, "b,2.5,1e5")
+	d.shows(d.read("out/euro.csv"), `#N/A,"1,234.50",1234567890123456789`, "b,2.5 €,1e5", "c,12.5%")
 
 	d.write("bad.csv", "a,b\n\"open,1\n")
 	d.refuses("run xlsx create bad.csv --out typed.xlsx", "bad.csv, line 2")

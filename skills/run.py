@@ -54,6 +54,10 @@ def main(words: list[str]) -> None:
         call(script, importlib.import_module(f"scripts.{script}").ACTIONS, words[1:])
     except ImportError as error:
         raise libraries.missing(script, f"the library {error.name}") from error
+    except (AttributeError, TypeError) as error:  # how an old copy from the system's packages fails
+        if libraries.folder(script).exists() or not libraries.requirements(script):
+            raise
+        raise libraries.missing(script, f"{error}; probably a recent version of a library") from error
 
 
 if __name__ == "__main__":

@@ -219,7 +219,7 @@ func TestBuiltInSkills(t *testing.T) {
 func TestUnknownNameSuggestsSkills(t *testing.T) {
 	c := Load(Options{})
 	for name, want := range map[string]string{
-		"Excel": "xlsx", "powerpoint": "pptx", "code_reveiw": "code-review", "debugging": "debug", "word document": "docx", "pdf.md": "pdf",
+		"Excel": "xlsx", "powerpoint": "pptx", "code_revview": "code-review", "debugging": "debug", "word document": "docx", "pdf.md": "pdf",
 	} {
 		if _, _, err := c.Open(name); err == nil || !strings.Contains(err.Error(), "by its name:\n- "+want+": ") {
 			t.Errorf("%s gave %v, want %s first", name, err, want)

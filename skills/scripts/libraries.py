@@ -76,5 +76,8 @@ def installer() -> list[str]:
 
 def download(command: list[str]) -> None:
     # Run in the workspace, "python -m pip" would start a pip.py that lies there.
-    if subprocess.run(command, cwd=ROOT, env={"PIP_RETRIES": "1", **os.environ}, check=False).returncode:
-        raise InputError("the download failed. If it ran without the network, run it again with network: true.")
+    environment = {"PIP_RETRIES": "1", "PIP_ROOT_USER_ACTION": "ignore", **os.environ}
+    if subprocess.run(command, cwd=ROOT, env=environment, check=False).returncode:
+        raise InputError(
+            "the install failed. If it had no network, run it again with network: true. Else report the cause."
+        )

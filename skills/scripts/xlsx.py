@@ -22,6 +22,8 @@ from .files import InputError, opening, output, pair, printable, read_text
 from .sheet import Sheet, Value, addresses
 
 MAX_TEXT = 32767
+CURRENCY = "(?: ?[$€£¥] ?)?"
+WITH_COMMA = rf"-?{CURRENCY}[\d.]+,[\d,.]*\d%?{CURRENCY}"
 
 
 def read(file: str, *, sheet: str = "") -> None:
@@ -69,7 +71,7 @@ def create(*sources: str, out: str, decimal: str = "") -> None:
 
 
 def read_csv(source: str, decimal: str) -> list[list[str]]:
-    text = read_text(source)
+    text = re.sub(r"\Asep=.\n", "", read_text(source))  # a hint that some programs add for Excel
     head = re.sub(r'"[^"]*"', "", text[:10_000]).splitlines()
     delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in head))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -80,7 +82,7 @@ def read_csv(source: str, decimal: str) -> list[list[str]]:
     if not any(map(any, rows)) or len(rows) > 1 << 20 or max(map(len, rows)) > 1 << 14:
         raise InputError(f"{source} is empty, or has more rows or columns than a sheet can hold.")
     # Where semicolons separate cells, 1.234 is usually a thousand and more.
-    unclear = re.compile(r"-?[\d.]+,[\d,.]*\d%?" + (r"|-?[1-9]\d{0,2}\.\d{3}" if delimiter == ";" else ""))
+    unclear = re.compile(WITH_COMMA + (r"|-?[1-9]\d{0,2}\.\d{3}" if delimiter == ";" else ""))
     for number, row in enumerate(rows, 1):
         for cell in row:
             if len(cell) > MAX_TEXT:
@@ -97,11 +99,15 @@ def typed(text: str, decimal: str = "") -> tuple[Value, str]:
     """Return the number or date that text plainly is, and the format that shows it as written; else the text."""
     plain, group = text.strip(), {"": "(?!)", ".": "[, \u00a0\u202f]", ",": "[. \u00a0\u202f]"}[decimal]
     whole = rf"0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+"
-    if number := re.fullmatch(rf"(-?)({whole})(?:[{decimal or '.'}]([0-9]+))?(%?)", plain):
-        sign, digits, fraction, percent = number[1], re.sub(group, "", number[2]), number[3] or "", number[4]
+    if number := re.fullmatch(rf"(-?)({CURRENCY})({whole})(?:[{decimal or '.'}]([0-9]+))?(%|{CURRENCY})", plain):
+        sign, before, written, fraction, after = number.groups("")
+        digits = re.sub(group, "", written)
         if len(digits) <= 15:  # Excel would round a longer one
-            form = ("0" if digits == number[2] else "#,##0") + ("." + "0" * len(fraction)).rstrip(".") + percent
-            return float(f"{sign}{digits}.{fraction}0e{-2 if percent else 0}"), form
+            form = ("0" if digits == written else "#,##0") + ("." + "0" * len(fraction)).rstrip(".")
+            form = re.sub("([ $€£¥]+)", r'"\1"', before + form + after)
+            return float(f"{sign}{digits}.{fraction}0e{-2 if after == '%' else 0}"), form
+    if re.fullmatch(r"-?[0-9](\.[0-9]+)?[eE][-+][0-9]{2}", plain):
+        return float(plain), "General"
     if re.fullmatch(r"(19|2\d)\d\d-\d\d-\d\d", plain):
         with suppress(ValueError):
             return datetime.date.fromisoformat(plain), "yyyy-mm-dd"
@@ -136,6 +142,8 @@ def set_(file: str, *changes: str, out: str, sheet: str = "", text: bool = False
         raise InputError("name at least one cell, as in 'B2=42'.")
     table = Sheet(file, sheet)
     for cells, value in map(pair, changes):
+        if not text and re.fullmatch(WITH_COMMA, value):
+            raise InputError(f"{value} can be read in two ways. Write a number like 1234.5, or add --text.")
         for address in addresses(cells):
             table.put(address, value, value if text else typed(value)[0])
     table.save(out)
