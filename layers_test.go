@@ -3,6 +3,7 @@ package miniagentic_test
 import (
 	"go/build"
 	"io/fs"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -77,6 +78,20 @@ func checkImports(t *testing.T, pkg string, imports []string) {
 			if importedRow, importedOwner := place(imported); importedRow >= row && importedOwner != owner {
 				t.Errorf("%s imports %s, which is not below it", pkg, imported)
 			}
+		}
+	}
+}
+
+func TestTheAgentLinksNothingOfTheCloud(t *testing.T) {
+	linked := func(program string) string {
+		list, err := exec.Command("go", "list", "-deps", "./cmd/"+program).Output()
+		check(t, err)
+		return string(list)
+	}
+	agent, cloud := linked("mini-agentic"), linked("mini-agentic-cloud")
+	for _, name := range []string{"internal/cloud", "database/sql\n", "sqlite", "pgx", "goose", "prometheus", "stripe", "argon2", "gjson"} {
+		if strings.Contains(agent, name) || !strings.Contains(cloud, name) {
+			t.Errorf("%q should be linked into mini-agentic-cloud, and only into that", name)
 		}
 	}
 }

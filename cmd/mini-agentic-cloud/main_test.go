@@ -2,11 +2,14 @@ package main
 
 import (
 	"bufio"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -156,6 +159,32 @@ func TestHealthAndMetrics(t *testing.T) {
 	}
 }
 
+func TestTLS(t *testing.T) {
+	t.Parallel()
+	lender := httptest.NewUnstartedServer(nil) // of a certificate, and a client that trusts it
+	lender.EnableHTTP2 = true
+	lender.StartTLS()
+	defer lender.Close()
+	certificate, file := lender.TLS.Certificates[0], filepath.Join(t.TempDir(), "tls.pem")
+	private, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
+	check(t, err)
+	chain := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})
+	check(t, os.WriteFile(file, append(chain, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...), 0o600))
+
+	site := newSite(t, storetest.SQLite(t), generous(func(string) <-chan struct{} { return nil }))
+	_, key := site.User(100)
+	url := site.Serve("--tls-cert", file, "--tls-key", file).URL
+	req, err := http.NewRequest(http.MethodPost, url+"/v1/chat/completions", strings.NewReader(`{"model":"scripted","stream":true}`))
+	check(t, err)
+	req.Header.Set("X-Api-Key", key)
+	response, err := lender.Client().Do(req)
+	check(t, err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	check(t, err)
+	contains(t, response.Proto+string(text), "HTTP/2", "limit 99", "[DONE]")
+}
+
 func TestTheBuiltInRegistryOffersOllamasModels(t *testing.T) {
 	t.Parallel()
 	site := newSite(t, storetest.SQLite(t), nil)
@@ -196,6 +225,10 @@ func TestOperating(t *testing.T) {
 	run("users lst", false, "unknown command")
 	run("registry check", true, "scripted local 9000")
 	run("registry example", true, "EXAMPLE")
+	run("serve --listen 127.0.0.1:0 --tls-cert none --tls-key none", false, "PEM")
+	site.Serve()
+	site.Env = append(site.Env, "MINIAGENTIC_CLOUD_REGISTRY=")
+	run("plans list", true, "team 0 500 16")
 
 	model := registry.Model{Name: "scripted", Prices: registry.Prices{Output: 1e6}}
 	reservation, _, err := site.Ledger.Reserve(t.Context(), opened.ID, ledger.Request{Model: model, Reply: 9}, time.Minute)

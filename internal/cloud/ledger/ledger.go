@@ -1,6 +1,7 @@
 // Package ledger keeps accounts of credits. Each change of a balance is an entry
 // that is never altered, and is made while the account's row is locked, so the
-// rules hold across replicas. Every method joins its context's transaction, if any.
+// rules hold across replicas. Methods join their context's transaction, except
+// those for reservations, which must not be called in one.
 package ledger
 
 import (
@@ -27,13 +28,14 @@ const maxBalance = 1_000_000_000_000_000
 type Ledger struct {
 	db       *store.DB
 	registry *registry.Registry
+	queues   queues
 	// Now is the clock, which tests replace.
 	Now func() time.Time
 }
 
 // New returns a ledger whose plans are the registry's.
 func New(db *store.DB, reg *registry.Registry) *Ledger {
-	return &Ledger{db: db, registry: reg, Now: time.Now}
+	return &Ledger{db: db, registry: reg, Now: time.Now, queues: queues{waiting: map[string][]*turn{}}}
 }
 
 // Account is an account at one moment.
@@ -41,7 +43,7 @@ type Account struct {
 	ID string
 	// Name is how the operator knows it: its user's email address.
 	Name string
-	// Plan gives no credits if the registry no longer has it.
+	// Plan is not renewed while the registry lacks it.
 	Plan registry.Plan
 	// PeriodEnd is when the plan's credits are next renewed.
 	PeriodStart, PeriodEnd time.Time
@@ -126,12 +128,13 @@ func (l *Ledger) change(ctx context.Context, id string, edit func(context.Contex
 		if a, err = l.read(ctx, `WHERE id = $1`+l.db.ForUpdate, id); err != nil {
 			return err
 		}
-		if !l.Now().Before(a.PeriodEnd) {
+		before := a
+		if _, known := l.registry.Plan(a.Plan.Name); known && !l.Now().Before(a.PeriodEnd) {
 			if err := l.renew(ctx, &a); err != nil {
 				return err
 			}
 		}
-		if err := edit(ctx, &a); err != nil {
+		if err := edit(ctx, &a); err != nil || a == before {
 			return err
 		}
 		_, err = l.db.Exec(ctx, `UPDATE accounts SET plan = $2, plan_since = $3, period_end = $4,

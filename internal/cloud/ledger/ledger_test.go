@@ -147,7 +147,13 @@ func TestRenewalAndPlans(t *testing.T) {
 			t.Errorf("the period is from %v to %v", a.PeriodStart, a.PeriodEnd)
 		}
 		b.now = b.now.AddDate(2, 0, 0)
+		plans := b.registry.Plans
+		b.registry.Plans = plans[:1]
 		b.want(t, 107, 0)
+		b.registry.Plans = plans
+		if a := b.want(t, 107, 0); !a.PeriodEnd.After(b.now) {
+			t.Errorf("the period ended on %v", a.PeriodEnd)
+		}
 
 		must(b.SetPlan(ctx, b.id, "large"))
 		running := must(b.reserve(100, 400))

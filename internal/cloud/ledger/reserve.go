@@ -13,10 +13,10 @@ import (
 
 // Errors about reservations.
 var (
-	ErrNoCredits = errors.New("the balance does not cover the request")
-	ErrHeld      = errors.New("the account's credits are reserved for its running requests")
-	ErrBusy      = errors.New("the account has too many requests running")
-	ErrEnded     = errors.New("the reservation has expired or been settled")
+	ErrNoCredits error = refusal("the balance does not cover the request")
+	ErrHeld      error = refusal("the account's credits are reserved for its running requests")
+	ErrBusy      error = refusal("the account has too many requests running")
+	ErrEnded     error = refusal("the reservation has expired or been settled")
 )
 
 // Request is the size of a request, in tokens.
@@ -42,7 +42,7 @@ type Reservation struct {
 func (l *Ledger) Reserve(ctx context.Context, id string, req Request, lease time.Duration) (Reservation, Account, error) {
 	r := Reservation{id: rand.Text(), account: id, model: req.Model}
 	prices, least := req.Model.Prices, max(1, min(req.LeastReply, req.Reply))
-	account, err := l.change(ctx, id, func(ctx context.Context, a *Account) error {
+	account, err := l.queue(ctx, id, func(ctx context.Context, a *Account) error {
 		r.Reply = prices.LongestReply(a.Balance-a.Held, req.Prompt, req.Reply)
 		switch {
 		case prices.Most(req.Prompt, least) > a.Balance:
@@ -75,7 +75,7 @@ func (l *Ledger) Extend(ctx context.Context, r Reservation, lease time.Duration)
 // it held. It is safe to try again: a reservation ends only once.
 func (l *Ledger) Settle(ctx context.Context, r Reservation, used registry.Tokens) (debit int64, _ Account, _ error) {
 	debit = min(r.model.Prices.Cost(used), r.Credits)
-	account, err := l.change(ctx, r.account, func(ctx context.Context, a *Account) error {
+	account, err := l.queue(ctx, r.account, func(ctx context.Context, a *Account) error {
 		if err := l.end(ctx, a, r.id); err != nil {
 			return err
 		}
@@ -89,7 +89,7 @@ func (l *Ledger) Settle(ctx context.Context, r Reservation, used registry.Tokens
 
 // Release ends a reservation with no charge.
 func (l *Ledger) Release(ctx context.Context, r Reservation) (Account, error) {
-	return l.change(ctx, r.account, func(ctx context.Context, a *Account) error { return l.end(ctx, a, r.id) })
+	return l.queue(ctx, r.account, func(ctx context.Context, a *Account) error { return l.end(ctx, a, r.id) })
 }
 
 func (l *Ledger) end(ctx context.Context, a *Account, reservation string) error {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -32,6 +34,7 @@ type call struct {
 	account     string
 	reservation ledger.Reservation
 	start       time.Time
+	lease       atomic.Pointer[time.Timer]
 	// status is the upstream's, or 0 if it did not answer.
 	status             int
 	settled, unflushed bool
@@ -50,7 +53,8 @@ func (p *Proxy) meter(w http.ResponseWriter, r *http.Request, account string, pr
 
 	ctx, cancel := context.WithCancelCause(p.life)
 	defer cancel(nil)
-	go c.keepLease(ctx, cancel)
+	c.keepLease(ctx, cancel)
+	defer func() { c.lease.Load().Stop() }()
 	return c.forward(ctx, cancel, body)
 }
 
@@ -60,15 +64,20 @@ func (c *call) reserve(r *http.Request, protocol *protocol) ([]byte, error) {
 		return nil, ledger.ErrBusy
 	}
 	defer c.uploads.leave(c.account)
+	// Anyone may be able to sign up, so it takes credits to have a large body kept in memory.
+	if r.ContentLength < 0 || r.ContentLength > 1<<20 {
+		if account, err := c.opts.Ledger.Account(r.Context(), c.account); err == nil && account.Balance == 0 {
+			_, _ = io.CopyN(io.Discard, r.Body, maxBody) // or the client may miss the answer
+			c.showCredits(account)
+			return nil, noCredits(account, request{})
+		}
+	}
 	data, err := readBody(c.w, r)
 	if err != nil {
 		return nil, err
 	}
 	req, body, err := c.bound(protocol, r.Header, data)
 	if err != nil {
-		return nil, err
-	}
-	if err := r.Context().Err(); err != nil {
 		return nil, err
 	}
 	reservation, account, err := c.opts.Ledger.Reserve(r.Context(), c.account, req.Request, c.opts.Lease)
@@ -103,16 +112,13 @@ func (c *call) showCredits(account ledger.Account) {
 // keepLease extends the reservation until ctx ends. Should it expire all the
 // same, nothing pays for the call, which is cut off.
 func (c *call) keepLease(ctx context.Context, cancel context.CancelCauseFunc) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(c.opts.Lease / 3):
-		}
+	c.lease.Store(time.AfterFunc(c.opts.Lease/3, func() {
 		if err := c.opts.Ledger.Extend(ctx, c.reservation, c.opts.Lease); errors.Is(err, ledger.ErrEnded) {
 			cancel(err)
+		} else if ctx.Err() == nil {
+			c.keepLease(ctx, cancel)
 		}
-	}
+	}))
 }
 
 // settle ends the reservation, once: with a debit if the reply is complete.
@@ -132,11 +138,12 @@ func (c *call) settle() {
 	}
 
 	var debit int64
-	account, err := backoff.Retry(context.Background(), func() (account ledger.Account, err error) {
+	ctx := context.Background() // neither a hang-up nor a shutdown may stop this
+	account, err := backoff.Retry(ctx, func() (account ledger.Account, err error) {
 		if outcome == failed {
-			account, err = c.opts.Ledger.Release(c.life, c.reservation)
+			account, err = c.opts.Ledger.Release(ctx, c.reservation)
 		} else {
-			debit, account, err = c.opts.Ledger.Settle(c.life, c.reservation, used)
+			debit, account, err = c.opts.Ledger.Settle(ctx, c.reservation, used)
 		}
 		if errors.Is(err, ledger.ErrEnded) {
 			err = backoff.Permanent(err)

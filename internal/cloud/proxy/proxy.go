@@ -70,6 +70,9 @@ func New(opts Options) (*Proxy, error) {
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: 256,
 		IdleConnTimeout:     90 * time.Second,
+		// Each open stream keeps both, and large bodies bypass them.
+		ReadBufferSize:  1024,
+		WriteBufferSize: 1024,
 	}}
 	for _, upstream := range opts.Registry.Upstreams {
 		if upstream.KeyEnv == "" {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"miniagentic/internal/cloud/ledger"
 	"miniagentic/llm"
 	"miniagentic/llm/anthropic"
 	"miniagentic/llm/llmtest"
@@ -172,7 +173,7 @@ func TestCallsThatAreCutOffAreFree(t *testing.T) {
 	silent.wantCredits(1e6, 0)
 
 	expired := newRig(t, 1e6, pausing(nil), func(opts *Options) { opts.Lease = 30 * time.Millisecond })
-	a, sweeper := expired.open(chat, asking("")), *expired.opts.Ledger
+	a, sweeper := expired.open(chat, asking("")), ledger.New(expired.db, expired.opts.Registry)
 	sweeper.Now = func() time.Time { return time.Now().Add(time.Hour) }
 	_, err := sweeper.Sweep(t.Context())
 	expired.check(err)

@@ -123,6 +123,7 @@ func TestNoCredits(t *testing.T) {
 	empty := newRig(t, 0, nil)
 	empty.wantAnswer(empty.send(chat, asking("")), 402, `"code":"insufficient_quota"`, "no credits are left")
 	empty.wantAnswer(empty.send(responses, asking("")), 402, `"type":"insufficient_quota"`)
+	empty.wantAnswer(empty.send(chat, strings.Repeat("never parsed", 1<<20)), 402, "no credits are left")
 	a := empty.send(messages, asking(""))
 	if empty.wantAnswer(a, 402, `"type":"billing_error"`, `"type":"error"`); a.Header.Get(CreditsHeader) != "0" {
 		t.Errorf("got %v", a.Header)

@@ -4,10 +4,14 @@ package service
 import (
 	"cmp"
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -24,6 +28,12 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	if os.Getenv("GOGC") == "" {
+		// At Go's usual 100, garbage would double what open streams take. The
+		// ballast, which is never touched, keeps a small heap from being collected constantly.
+		debug.SetGCPercent(20)
+		defer runtime.KeepAlive(make([]byte, 48<<20))
+	}
 	if err := Command().ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", termtext.Clean(err.Error()))
 		return 1
@@ -51,7 +61,7 @@ func Command() *cobra.Command {
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.database, "database", "", "a SQLite `FILE` or a postgres:// URL (MINIAGENTIC_CLOUD_DATABASE; default: cloud.db in the state folder)")
-	flags.StringVar(&a.registryFile, "registry", "", "the `FILE` of upstreams, models and plans (MINIAGENTIC_CLOUD_REGISTRY; default: the local Ollama)")
+	flags.StringVar(&a.registryFile, "registry", "", "the `FILE` of upstreams, models and plans (MINIAGENTIC_CLOUD_REGISTRY; default: the last one served, else the local Ollama)")
 	root.AddCommand(a.serveCommand(), a.withUserCommands(a.usersCommand()), a.plansCommand(), a.grantCommand(), a.usageCommand(), a.auditCommand(), a.registryCommand())
 	return root
 }
@@ -61,9 +71,6 @@ type runner = func(cmd *cobra.Command, args []string) error
 // opened runs a subcommand with the registry read and the database open.
 func (a *app) opened(run runner) runner {
 	return func(cmd *cobra.Command, args []string) (err error) {
-		if err := a.readRegistry(); err != nil {
-			return err
-		}
 		if a.database = cmp.Or(a.database, os.Getenv("MINIAGENTIC_CLOUD_DATABASE")); a.database == "" {
 			dirs, err := home.Default()
 			if err != nil {
@@ -75,13 +82,37 @@ func (a *app) opened(run runner) runner {
 			return err
 		}
 		defer a.db.Close()
+		if err := a.readRegistry(cmd.Context()); err != nil {
+			return err
+		}
 		a.ledger = ledger.New(a.db, a.registry)
 		return run(cmd, args)
 	}
 }
 
-func (a *app) readRegistry() (err error) {
-	a.registryFile = cmp.Or(a.registryFile, os.Getenv("MINIAGENTIC_CLOUD_REGISTRY"))
-	a.registry, err = registry.Load(home.Expand(a.registryFile))
+// readRegistry falls back on the file that the database was last served with:
+// under the built-in plans, a command would renew accounts with the wrong credits.
+func (a *app) readRegistry(ctx context.Context) (err error) {
+	a.registryFile = home.Expand(cmp.Or(a.registryFile, os.Getenv("MINIAGENTIC_CLOUD_REGISTRY")))
+	if a.registryFile == "" && a.db != nil {
+		err = a.db.Query(ctx, `SELECT value FROM settings WHERE name = 'registry'`).Scan(&a.registryFile)
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+	}
+	if a.registry, err = registry.Load(a.registryFile); errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%w; name the file with --registry", err)
+	}
+	return err
+}
+
+func (a *app) rememberRegistry(ctx context.Context) error {
+	if a.registryFile == "" {
+		return nil
+	}
+	path, err := filepath.Abs(a.registryFile)
+	if err == nil {
+		_, err = a.db.Exec(ctx, `INSERT INTO settings (name, value) VALUES ('registry', $1) ON CONFLICT (name) DO UPDATE SET value = $1`, path)
+	}
 	return err
 }

@@ -190,7 +190,7 @@ func (a *app) registryCommand() *cobra.Command {
 	}, &cobra.Command{
 		Use: "check", Short: "Check the registry, and list its models", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := a.readRegistry(); err != nil {
+			if err := a.readRegistry(cmd.Context()); err != nil {
 				return err
 			}
 			if err := a.findModels(cmd.Context()); err != nil {

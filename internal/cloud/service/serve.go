@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -69,6 +70,9 @@ func (s *server) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	defer api.Close()
+	if err := s.rememberRegistry(ctx); err != nil {
+		return err
+	}
 	mux.Handle("/v1/", api)
 	mux.HandleFunc("GET /healthz", s.health)
 
@@ -101,10 +105,6 @@ func (s *server) run(cmd *cobra.Command, _ []string) error {
 
 // start serves handler in the background, and reports to failure if that stops.
 func (s *server) start(name, address string, handler http.Handler, failure chan<- error) (*http.Server, error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w: choose another address for the %s", err, name)
-	}
 	server := &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 		// The API sets its own deadlines for reading and writing.
@@ -112,7 +112,16 @@ func (s *server) start(name, address string, handler http.Handler, failure chan<
 	}
 	scheme, serve := "http", server.Serve
 	if s.certFile != "" {
-		scheme, serve = "https", func(l net.Listener) error { return server.ServeTLS(l, s.certFile, s.keyFile) }
+		certificate, err := tls.LoadX509KeyPair(s.certFile, s.keyFile)
+		if err != nil {
+			return nil, fmt.Errorf("--tls-cert and --tls-key must name a pair of PEM files: %w", err)
+		}
+		server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{certificate}}
+		scheme, serve = "https", func(l net.Listener) error { return server.ServeTLS(l, "", "") }
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w: choose another address for the %s", err, name)
 	}
 	go func() { failure <- serve(listener) }()
 	s.log.Info("listening", "for", name, "url", scheme+"://"+listener.Addr().String(), "models", len(s.registry.Models))

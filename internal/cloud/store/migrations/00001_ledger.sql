@@ -52,3 +52,8 @@ CREATE TABLE daily_usage (
     output      BIGINT NOT NULL,
     PRIMARY KEY (account, day, model)
 );
+
+CREATE TABLE settings (
+    name  TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+);
