@@ -97,7 +97,7 @@ func (c cloudLab) open(url, key string, body []byte) (finish func()) {
 	req, _ := http.NewRequest(http.MethodPost, url+"/v1/chat/completions", bytes.NewReader(body))
 	req.Header.Set("Authorization", "Bearer "+key)
 	req.Header.Set("Content-Type", "application/json")
-	response, err := c.client.RoundTrip(req)
+	response, err := c.client.RoundTrip(req) //nolint:bodyclose // finish does
 	if err != nil {
 		c.b.Error(err)
 		return func() {}

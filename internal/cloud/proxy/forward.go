@@ -28,7 +28,7 @@ var errStalled = errors.New("the upstream fell silent")
 func (c *call) forward(ctx context.Context, cancel context.CancelCauseFunc, body []byte) error {
 	watchdog := time.AfterFunc(c.opts.Stall, func() { cancel(errStalled) })
 	defer watchdog.Stop()
-	response, err := c.send(ctx, body)
+	response, err := c.send(ctx, body) //nolint:bodyclose // it is closed below
 	if err != nil {
 		return c.broken(cmp.Or(context.Cause(ctx), err))
 	}

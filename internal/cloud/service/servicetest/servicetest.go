@@ -96,11 +96,12 @@ func (s *Site) Serve(args ...string) *Replica {
 	Await(s.t, "the service to listen", func() bool {
 		for lines := bufio.NewScanner(strings.NewReader(r.Log())); lines.Scan(); {
 			var line struct{ For, URL string }
-			if strings.HasPrefix(lines.Text(), "Error:") {
+			switch err := json.Unmarshal(lines.Bytes(), &line); {
+			case err != nil && strings.HasPrefix(lines.Text(), "Error:"):
 				s.t.Fatal(r.Log())
-			} else if json.Unmarshal(lines.Bytes(), &line) == nil && line.For == "metrics" {
+			case line.For == "metrics":
 				r.Metrics = line.URL
-			} else if line.For == "service" {
+			case line.For == "service":
 				r.URL = line.URL
 			}
 		}
