@@ -23,12 +23,6 @@ import (
 	"miniagentic/llm/llmtest"
 )
 
-func (l lab) session(host string, args ...string) *exec.Cmd {
-	cmd := exec.Command(l.program, append([]string{"-w", l.workspace, "--host", host}, args...)...)
-	cmd.Env = append(os.Environ(), "MINIAGENTIC_HOME="+l.state, "TERM=xterm-256color", "CONTEXT_CHAR_BUDGET=1000000000")
-	return cmd
-}
-
 // bare starts a session with no emulator, whose own time would be most of what is
 // measured. exchange types keys, and times the wait for a text.
 func (l lab) bare(cmd *exec.Cmd) (exchange func(keys, text string) time.Duration, leave func()) {
@@ -58,7 +52,7 @@ func (l lab) bare(cmd *exec.Cmd) (exchange func(keys, text string) time.Duration
 // BenchmarkTerminalLaunch times launch to the prompt, and to its echo of a first key.
 func BenchmarkTerminalLaunch(b *testing.B) {
 	l := newLab(b)
-	_, host := l.serve(answer, func(_, _ time.Time) {})
+	host := l.serve().URL
 	var prompts, echoes []time.Duration
 	for b.Loop() {
 		start := time.Now()
@@ -76,7 +70,7 @@ func BenchmarkTerminalLaunch(b *testing.B) {
 // BenchmarkTerminalIdle measures the processor time of an idle session, after a request.
 func BenchmarkTerminalIdle(b *testing.B) {
 	l := newLab(b)
-	_, host := l.serve(answer, func(_, _ time.Time) {})
+	host := l.serve().URL
 	cmd := l.session(host)
 	exchange, leave := l.bare(cmd)
 	defer leave()
@@ -164,7 +158,7 @@ func BenchmarkTerminalPalette(b *testing.B) {
 		}
 		l.check(os.WriteFile(filepath.Join(dir, fmt.Sprint("handler", i, ".go")), nil, 0o644))
 	}
-	_, host := l.serve(answer, func(_, _ time.Time) {})
+	host := l.serve().URL
 	exchange, leave := l.bare(l.session(host))
 	defer leave()
 	exchange("", "% context")
