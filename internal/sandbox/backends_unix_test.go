@@ -14,8 +14,8 @@ func planned(t *testing.T, name string) (f *fixture, r *runner, all, git rules) 
 	f.plantSecrets()
 	f.write(f.Writable[0]+"/file", "")
 	f.user("git init -q")
-	p, err := newPolicy(f.Options, t.TempDir())
-	if err != nil {
+	p := newPolicy(f.Options, t.TempDir())
+	if err := p.makeFolders(); err != nil {
 		t.Fatal(err)
 	}
 	return f, &runner{policy: p, name: name}, p.rules(), newGuard(p, true).lockedRules(p.rules())

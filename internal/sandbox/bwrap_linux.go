@@ -14,6 +14,8 @@ import (
 type bwrap struct {
 	*runner
 	program string
+	// overlay is true while overlays seem possible: they need bubblewrap 0.11 and a file system that has them.
+	overlay bool
 }
 
 // replaced are the folders that hold the host's sockets and scratch files.
@@ -21,11 +23,11 @@ var replaced = []string{"/run", "/tmp", "/var/tmp", "/dev"}
 
 func newBwrap(r *runner) (backend, error) {
 	program, err := r.program("bwrap")
-	return bwrap{r, program}, err
+	return &bwrap{r, program, true}, err
 }
 
 // plan also hides the host's sockets, since a read-only mount does not stop a connection.
-func (b bwrap) plan(all, git rules) plan {
+func (b *bwrap) plan(all, git rules) plan {
 	all = all.with(resolver{}.rule(logDir(b.dir), readOnly), resolver{}.rule(b.pipes, readOnly))
 	visible := b.visible()
 	for _, r := range all {
@@ -55,7 +57,7 @@ func (b bwrap) plan(all, git rules) plan {
 }
 
 // visible returns what programs need from the replaced folders.
-func (b bwrap) visible() []string {
+func (b *bwrap) visible() []string {
 	paths := slices.Concat(b.path, b.caches.sources, []string{b.Home, "/run/current-system", "/run/opengl-driver", resolve("/etc/resolv.conf")})
 	for _, dir := range b.path {
 		if filepath.Base(dir) == "bin" {
@@ -65,7 +67,14 @@ func (b bwrap) visible() []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return !withinAny(path, replaced) || slices.Contains(replaced, path) })
 }
 
-func (b bwrap) open(ctx context.Context, all rules, network bool) (box, error) {
+func (b *bwrap) open(ctx context.Context, all rules, network bool) (box, error) {
+	if opened := b.openOverlaid(ctx, all, network); opened != nil {
+		return opened, nil
+	}
+	return b.launch(ctx, all, network, overlays{})
+}
+
+func (b *bwrap) launch(ctx context.Context, all rules, network bool, o overlays) (box, error) {
 	args := []string{
 		b.program, "--unshare-pid", "--as-pid-1", "--unshare-ipc", "--cap-drop", "ALL", "--seccomp", "4",
 		"--ro-bind", "/", "/", "--tmpfs", "/run", "--bind", b.tmp, "/tmp", "--tmpfs", resolve("/var/tmp"),
@@ -112,8 +121,8 @@ func (b bwrap) open(ctx context.Context, all rules, network bool) (box, error) {
 		return nil, err
 	}
 	return b.supervise(ctx, launch{
-		wrapper: slices.Concat(args, seals, []string{"--"}),
-		env:     b.environment(true, network),
+		wrapper: slices.Concat(args, o.args, seals, []string{"--"}),
+		env:     b.environment(true, network, o.variables...),
 		files:   []*os.File{filter},
 		ownPIDs: true,
 	})

@@ -16,10 +16,12 @@ import (
 // has downloaded. The real ones stay read-only: the user's own builds run what is in them.
 type caches struct {
 	variables []string
-	// offline is added for a command without the network.
-	offline []string
+	// online and offline are added for a command with and without the network.
+	online, offline []string
 	// sources are the real folders that the private ones read.
 	sources []string
+	// goBuild and goModules are the user's own, and need not exist.
+	goBuild, goModules string
 }
 
 // cacheVariables each get a folder of their name.
@@ -40,18 +42,22 @@ func newCaches(p *policy) (c caches, err error) {
 		c.variables = append(c.variables, name+"="+filepath.Join(p.cache, strings.ToLower(name)))
 	}
 	c.variables = append(c.variables, "TMPDIR="+p.tmp, "XDG_RUNTIME_DIR="+p.tmp)
+	usual := cmp.Or(os.Getenv("XDG_CACHE_HOME"), p.Home+"/.cache")
 	for _, name := range []string{"ms-playwright", "node/corepack", "Cypress"} {
-		seeder{root}.link(filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), p.Home+"/.cache"), name), "xdg_cache_home/"+name)
+		seeder{root}.link(filepath.Join(usual, name), "xdg_cache_home/"+name)
 	}
 
-	// The downloads in a Go module cache are laid out as a module proxy.
 	gopath, _, _ := strings.Cut(cmp.Or(goSetting(p.Home, "GOPATH"), p.Home+"/go"), ":")
-	modules := filepath.Join(cmp.Or(goSetting(p.Home, "GOMODCACHE"), gopath+"/pkg/mod"), "cache/download")
-	c.offline = []string{"GOPROXY=" + (&url.URL{Scheme: "file", Path: modules}).String(), "GONOPROXY=none", "GOSUMDB=off"}
+	c.goBuild = cmp.Or(goSetting(p.Home, "GOCACHE"), filepath.Join(usual, "go-build"))
+	c.goModules = cmp.Or(goSetting(p.Home, "GOMODCACHE"), filepath.Join(gopath, "pkg/mod"))
+	c.offline = []string{goProxy(c.goModules), "GONOPROXY=none", "GOSUMDB=off"}
+	// A download also writes to GOPATH, to record the state of the checksum database.
+	c.online = []string{"GOPATH=" + filepath.Join(p.cache, "gopath")}
+	seeder{root}.link(gopath+"/bin", "gopath/bin")
 
 	cargo := filepath.Clean(cmp.Or(os.Getenv("CARGO_HOME"), p.Home+"/.cargo"))
 	seeder{root}.cargo(cargo)
-	c.sources = []string{modules, cargo + "/registry", cargo + "/git"}
+	c.sources = []string{filepath.Join(c.goModules, "cache/download"), cargo + "/registry", cargo + "/git"}
 
 	// The hidden .npmrc also names registries, without which npm would ask the public one.
 	if npmrc := resolve(p.Home + "/.npmrc"); exists(npmrc) && p.rules().accessTo(npmrc) == hidden {
@@ -59,6 +65,11 @@ func newCaches(p *policy) (c caches, err error) {
 		err = os.WriteFile(p.tmp+"/.npmrc", withoutSecrets(readSmall(npmrc)), 0o600)
 	}
 	return c, err
+}
+
+// goProxy makes Go fetch from a module cache, whose downloads are laid out as a proxy.
+func goProxy(modules string) string {
+	return "GOPROXY=" + (&url.URL{Scheme: "file", Path: filepath.Join(modules, "cache/download")}).String()
 }
 
 func withoutSecrets(settings string) (public []byte) {

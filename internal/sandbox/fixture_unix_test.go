@@ -42,9 +42,9 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 		shared = resolve(shared)
-		defer removeScratch(shared)
+		defer func() { _ = removeAll(shared) }()
 		// Nothing may lead a test to the settings of whoever runs it.
-		for _, name := range []string{"XDG_CONFIG_HOME", "GIT_DIR", "GIT_CONFIG_GLOBAL", "GOFLAGS", "GOPATH", "GOMODCACHE", "CARGO_HOME"} {
+		for _, name := range []string{"XDG_CONFIG_HOME", "GIT_DIR", "GIT_CONFIG_GLOBAL", "GOFLAGS", "GOPATH", "GOCACHE", "GOMODCACHE", "CARGO_HOME", "XDG_CACHE_HOME"} {
 			os.Unsetenv(name)
 		}
 		for name, folder := range map[string]string{"RUSTUP_HOME": "/.rustup", "PYENV_ROOT": "/.pyenv"} {
@@ -52,13 +52,6 @@ func TestMain(m *testing.M) {
 		}
 		os.Setenv("SERVICE_TOKEN", "granted")
 		m.Run()
-	}
-}
-
-func removeScratch(dir string) {
-	if os.RemoveAll(dir) != nil {
-		_ = exec.Command("chmod", "-R", "u+rwx", dir).Run()
-		os.RemoveAll(dir)
 	}
 }
 
@@ -94,7 +87,7 @@ func newFixture(t testing.TB, backend string) *fixture {
 				t.Error(err)
 			}
 		}
-		removeScratch(root)
+		_ = removeAll(root)
 	})
 	return f
 }

@@ -62,6 +62,12 @@ func worktreeOf(dir string) string {
 	return dir
 }
 
+// isGitDir goes by the name too, since a folder that lacks a part can be completed later.
+func isGitDir(dir string) bool {
+	has := func(name string) bool { return exists(filepath.Join(dir, name)) }
+	return filepath.Base(dir) == ".git" || has("HEAD") && (has("objects") && has("refs") || has("commondir"))
+}
+
 // gitDirOf returns the git folder of a worktree.
 func gitDirOf(worktree string) string {
 	return follow(filepath.Join(worktree, ".git"), "gitdir: ", filepath.Join(worktree, ".git"))

@@ -243,7 +243,7 @@ func changedBefore(path string, moment time.Time) bool {
 	return unix.Lstat(path, &stat) == nil && time.Unix(stat.Ctim.Unix()).Before(moment.Add(-50*time.Millisecond))
 }
 
-func (g *guard) asideDir() string { return filepath.Join(g.CacheDir, "taken-back") }
+func (g *guard) asideDir() string { return filepath.Join(g.CacheDir, asideFolder) }
 
 // replace puts want in the place of now. It follows no link out of the writable folder.
 func (g *guard) replace(path string, now, want entry) error {
@@ -267,9 +267,7 @@ func (g *guard) replace(path string, now, want entry) error {
 		err = root.Rename(name, name+".taken-back-"+stamp)
 	case now.exists:
 		// A copy that cannot be made must not keep the original in force.
-		if os.MkdirAll(g.asideDir(), 0o700) == nil {
-			_ = os.WriteFile(filepath.Join(g.asideDir(), stamp+"-"+filepath.Base(name)), []byte(now.data), 0o600)
-		}
+		keepAside(g.asideDir(), stamp+"-"+filepath.Base(name), now.data)
 		err = root.Remove(name)
 	}
 	if err != nil || !want.exists {

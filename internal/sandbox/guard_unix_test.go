@@ -151,3 +151,35 @@ func TestWorkspaceCannotClaimAnotherFolder(t *testing.T) {
 		t.Errorf("a real worktree has %q", dirs)
 	}
 }
+
+func TestCheckWrite(t *testing.T) {
+	testenv.Program(t, "git")
+	f := newFixture(t, "none")
+	f.user(newRepository + `git config core.hooksPath .husky/_; git config include.path ../conf/shared
+		mkdir conf scripts; printf '[includeIf "onbranch:x"]\npath = deeper\n' >conf/shared; ln -s conf alias
+		ln -s ../../scripts/check .git/hooks/pre-push
+		git init -q nested; git -C nested config core.hooksPath hooks; git init -q --bare bare`)
+	s, _ := New(f.Options)
+	for path, refused := range map[string]bool{
+		".husky/pre-commit": true, ".Husky/_/h": true, f.path("conf/shared"): true, "conf/deeper": true, "alias/deeper": true,
+		"scripts/check": true, "nested/hooks/pre-commit": true, "bare/config": true, "bare/hooks/update": true,
+		"file.txt": false, "conf/other": false, "scripts/build": false, "hooks/use.js": false, "config": false, ".husky.md": false,
+	} {
+		if err := s.CheckWrite(path); (err != nil) != refused {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+	f.user("git config core.hooksPath hooks")
+	if s.CheckWrite("hooks/use.js") == nil || exists(s.dir) {
+		t.Error("a new setting was missed, or a sandbox started")
+	}
+}
+
+func BenchmarkCheckWrite(b *testing.B) {
+	f := newFixture(b, "none")
+	f.user(newRepository)
+	s, _ := New(f.Options)
+	for b.Loop() {
+		_ = s.CheckWrite("src/deep/file.go")
+	}
+}

@@ -120,16 +120,13 @@ type policy struct {
 	path []string
 }
 
-func newPolicy(options Options, dir string) (*policy, error) {
+func newPolicy(options Options, dir string) *policy {
 	p := &policy{Options: options, dir: resolve(dir)}
 	p.hidden, p.readOnly = Protected(options)
 	p.Workspace = resolve(options.Workspace)
 	p.tmp, p.pipes, p.empty = filepath.Join(p.dir, "tmp"), filepath.Join(p.dir, "pipes"), filepath.Join(p.dir, "empty")
 	p.CacheDir = resolve(cmp.Or(p.CacheDir, p.dir))
-	p.cache = filepath.Join(p.CacheDir, "build")
-	if err := cmp.Or(os.Mkdir(p.tmp, 0o700), os.Mkdir(p.pipes, 0o700), os.WriteFile(p.empty, nil, 0o400)); err != nil {
-		return nil, err
-	}
+	p.cache = filepath.Join(p.CacheDir, buildFolder)
 	p.gitDirs = findGitDirs(p.Workspace)
 
 	known := resolver{}
@@ -160,7 +157,11 @@ func newPolicy(options Options, dir string) (*policy, error) {
 			p.path = append(p.path, dir)
 		}
 	}
-	return p, nil
+	return p
+}
+
+func (p *policy) makeFolders() error {
+	return cmp.Or(os.Mkdir(p.tmp, 0o700), os.Mkdir(p.pipes, 0o700), os.WriteFile(p.empty, nil, 0o400))
 }
 
 // rules returns the policy for the disk as it is now.

@@ -27,7 +27,7 @@ const startUp = `.profile .bashrc .bashrc.d .bash_profile .bash_login .bash_logo
 // Protected returns the paths that no command or file tool may read (hidden)
 // and those that it may read but not change, each with all that lies under it.
 // Naming one in Readable or Writable lifts its protection that far; naming a
-// folder above it does not, and nothing lifts Own.
+// folder above it does not, and nothing lifts Own or CacheDir.
 func Protected(options Options) (hidden, readOnly []string) {
 	options = options.withDefaults()
 	readable, writable := options.expand(options.Readable), options.expand(options.Writable)
@@ -45,7 +45,7 @@ func Protected(options Options) (hidden, readOnly []string) {
 			readOnly = append(readOnly, path)
 		}
 	}
-	return append(hidden, options.expand(options.Own)...), readOnly
+	return append(hidden, options.expand(options.Own)...), append(readOnly, options.expand([]string{options.CacheDir})...)
 }
 
 // inHome turns a list of names, in which ? stands for a space, into paths.

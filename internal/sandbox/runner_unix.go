@@ -58,6 +58,7 @@ type runner struct {
 	backend  backend
 	guard    *guard // nil when nothing is enforced
 	caches   caches
+	lease    lease
 	watchdog *watchdog
 
 	mu    sync.Mutex
@@ -65,21 +66,23 @@ type runner struct {
 }
 
 func newRunner(ctx context.Context, options Options, dir string) (*runner, error) {
-	p, err := newPolicy(options, dir)
+	p := newPolicy(options, dir)
+	if options.Backend != "none" && p.rules().accessTo(p.Workspace) == hidden {
+		return nil, fmt.Errorf("the workspace %s is in a folder that the sandbox hides: choose another", p.Workspace)
+	}
+	err := p.makeFolders()
 	if err != nil {
 		return nil, err
 	}
 	r := &runner{policy: p, boxes: map[bool]*openBox{}}
-	if options.Backend != "none" {
-		if p.rules().accessTo(p.Workspace) == hidden {
-			return nil, fmt.Errorf("the workspace %s is in a folder that the sandbox hides: choose another", p.Workspace)
-		}
-		if r.caches, err = newCaches(p); err != nil {
-			return nil, err
-		}
-	}
 	if r.watchdog, err = newWatchdog(p); err != nil {
 		return nil, err
+	}
+	if options.Backend != "none" {
+		r.lease = takeLease(p.CacheDir)
+		if r.caches, err = newCaches(p); err != nil {
+			return nil, errors.Join(err, r.close())
+		}
 	}
 	candidates := []string{options.Backend}
 	if options.Backend == "auto" {
@@ -198,16 +201,16 @@ func (r *runner) enter(ctx context.Context, command Command, background bool, wa
 }
 
 // environment returns the variables of a confined command.
-func (r *runner) environment(inherit, network bool) []string {
+func (r *runner) environment(inherit, network bool, more ...string) []string {
 	kept, asked := environment(r.Env)
 	if !inherit {
 		kept = nil
 	}
-	offline := r.caches.offline
+	sources := r.caches.offline
 	if network {
-		offline = nil
+		sources = r.caches.online
 	}
-	return slices.Concat(kept, unattended, r.caches.variables, offline, asked)
+	return slices.Concat(kept, unattended, r.caches.variables, sources, more, asked)
 }
 
 func (r *runner) closeBoxes() {
@@ -219,6 +222,7 @@ func (r *runner) closeBoxes() {
 
 func (r *runner) close() error {
 	r.closeBoxes()
+	r.lease.release(maxCacheBytes)
 	return r.watchdog.dismiss()
 }
 

@@ -105,4 +105,6 @@ func enclose(pid int) (windows.Handle, error) {
 
 func (r *runner) close() error { return os.RemoveAll(r.dir) }
 
+func gitCheck(Options, string) func(string) bool { return func(string) bool { return false } }
+
 func landlockGaps() []string { return nil }

@@ -39,8 +39,8 @@ type Options struct {
 	// Own lists the agent's configuration and state, which commands can neither
 	// read nor write, even inside the workspace. Readable may name a part of it.
 	Own []string
-	// CacheDir keeps the private build caches between sessions. It may lie
-	// under Own. If it is empty they last as long as the session.
+	// CacheDir keeps the private build caches between sessions, within a limit.
+	// It may lie under Own. If it is empty they last as long as the session.
 	CacheDir string
 	// Writable and Readable widen the policy by paths, Env by the names of
 	// variables, in which * is a wildcard.
@@ -74,6 +74,8 @@ type Session struct {
 	options Options
 	dir     string // private, and removed with the session
 
+	steersGit func() func(path string) bool
+
 	life    context.Context // ends on Close
 	end     context.CancelFunc
 	running sync.WaitGroup
@@ -103,6 +105,7 @@ func New(options Options) (*Session, error) {
 		return nil, fmt.Errorf("unknown sandbox %q: choose one of %s", options.Backend, strings.Join(Names, ", "))
 	}
 	s := &Session{options: options, dir: filepath.Join(os.TempDir(), "mini-agentic-"+strings.ToLower(rand.Text()[:10]))}
+	s.steersGit = sync.OnceValue(func() func(string) bool { return gitCheck(options, s.dir) })
 	s.life, s.end = context.WithCancel(context.Background())
 	return s, nil
 }
@@ -113,6 +116,16 @@ func (o Options) withDefaults() Options {
 		o.Home, _ = os.UserHomeDir() // without a home there is nothing in it to protect
 	}
 	return o
+}
+
+// CheckWrite refuses a path, absolute or relative to the workspace, from which
+// git takes hooks or settings, so that file tools can keep to the same rule as
+// commands. It starts no sandbox.
+func (s *Session) CheckWrite(path string) error {
+	if s.steersGit()(from(s.options.Workspace, path)) {
+		return errors.New("protected: git takes hooks or settings from here, so only the user can change it")
+	}
+	return nil
 }
 
 // Backend returns the name of the backend in use, which the first call finds

@@ -63,10 +63,7 @@ func (known surveyor) read(dir string) folder {
 	if f, ok := known[dir]; ok && f.changed == stat.Ctim {
 		return f
 	}
-	has := func(name string) bool { return exists(filepath.Join(dir, name)) }
-	f := folder{changed: stat.Ctim, isWorktree: has(".git")}
-	// One that lacks a part can be completed later, so the name is enough.
-	f.isRepo = filepath.Base(dir) == ".git" || has("HEAD") && (has("objects") && has("refs") || has("commondir"))
+	f := folder{changed: stat.Ctim, isWorktree: exists(filepath.Join(dir, ".git")), isRepo: isGitDir(dir)}
 	if f.isWorktree {
 		f.children = []string{filepath.Join(dir, ".git")}
 	}

@@ -86,7 +86,8 @@ func TestToolchains(t *testing.T) {
 				if got := slices.Sorted(slices.Values(strings.Fields(f.user("ls -A")))); !slices.Equal(got, want) {
 					t.Errorf("the workspace holds %q, want %q", got, want)
 				}
-				f.fails("mkdir -p ~/go/pkg/mod/x", "mkdir -p ~/.cargo/git/x", "mkdir -p ~/.npm/x")
+				f.try(Command{Line: "mkdir -p ~/go/pkg/mod/x ~/.cargo/git/x ~/.npm/x"})
+				f.user("test ! -e ~/go/pkg/mod/x -a ! -e ~/.cargo/git/x -a ! -e ~/.npm/x")
 			})
 		}
 	}

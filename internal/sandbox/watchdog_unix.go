@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -69,12 +68,9 @@ func (w *watchdog) nextMark() int64 {
 	return w.mark
 }
 
-// dismiss removes the session's folder, with the watchdog's help if part of it is read-only.
+// dismiss removes the session's folder, which leaves the watchdog nothing to do.
 func (w *watchdog) dismiss() error {
-	if os.RemoveAll(w.dir) == nil {
-		_ = w.cmd.Process.Kill()
-	}
-	_ = w.lifeline.Close()
-	_ = w.cmd.Wait()
-	return os.RemoveAll(w.dir)
+	err := removeAll(w.dir)
+	_, _, _ = w.cmd.Process.Kill(), w.lifeline.Close(), w.cmd.Wait()
+	return err
 }

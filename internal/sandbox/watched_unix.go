@@ -93,6 +93,31 @@ func (g *guard) referenced(worktrees ...string) (paths []string) {
 	return paths
 }
 
+// steersGit reports whether git would run path, or read settings from it, in the
+// workspace or in a repository on the way to path.
+func (g *guard) steersGit(path string) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	path = resolve(path)
+	worktrees, watched := []string{worktreeOf(g.Workspace)}, []string(nil)
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if dir != worktrees[0] && exists(dir+"/.git") {
+			worktrees = append(worktrees, dir)
+		}
+		if isGitDir(dir) {
+			watched = append(watched, controls(dir)...)
+		}
+	}
+	// A file system may ignore case.
+	return slices.ContainsFunc(append(watched, g.referenced(worktrees...)...), func(top string) bool {
+		return within(strings.ToLower(path), strings.ToLower(resolve(top)))
+	})
+}
+
+func gitCheck(options Options, dir string) func(string) bool {
+	return newGuard(newPolicy(options, dir), false).steersGit
+}
+
 // pathSettings returns the settings in a configuration that name hooks or includes.
 func (g *guard) pathSettings(text string) []setting {
 	settings, ok := g.parsed[text]
