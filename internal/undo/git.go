@@ -13,8 +13,7 @@ import (
 // dir, or "". That of a linked worktree has the worktree's HEAD and index in it.
 func gitFolder(dir string) string {
 	for ; ; dir = filepath.Dir(dir) {
-		folder := filepath.Join(dir, ".git")
-		folder = follow(folder, dir, "gitdir:", folder)
+		folder := ownGitFolder(dir)
 		folder = follow(filepath.Join(folder, "commondir"), folder, "", folder)
 		if info, err := os.Stat(filepath.Join(folder, "objects")); err == nil && info.IsDir() {
 			return realPath(folder)
@@ -23,6 +22,12 @@ func gitFolder(dir string) string {
 			return ""
 		}
 	}
+}
+
+// ownGitFolder returns where the HEAD and index of a worktree are.
+func ownGitFolder(worktree string) string {
+	folder := filepath.Join(worktree, ".git")
+	return follow(folder, worktree, "gitdir:", folder)
 }
 
 // follow returns the path that a pointer file names, or else the fallback.
@@ -85,18 +90,26 @@ func (r role) isHistory() bool { return r == history || r == index }
 // staged returns what an index stages, without the cached file times that
 // `git status` refreshes. What is not an index is returned as it is.
 func staged(data []byte) []byte {
-	if len(data) >= 12 && string(data[:4]) == "DIRC" {
-		for _, hashSize := range [...]int{20, 32} { // the file does not say which
-			if entries, ok := indexEntries(data, hashSize); ok {
-				return entries
-			}
-		}
+	if entries, ok := readIndex(data, func([]byte) {}); ok {
+		return entries
 	}
 	return data
 }
 
+// readIndex returns an index's entries, and calls each with their names.
+func readIndex(data []byte, each func(name []byte)) (entries []byte, ok bool) {
+	if len(data) >= 12 && string(data[:4]) == "DIRC" {
+		for _, hashSize := range [...]int{20, 32} { // the file does not say which
+			if entries, ok := indexEntries(data, hashSize, each); ok {
+				return entries, true
+			}
+		}
+	}
+	return nil, false
+}
+
 // indexEntries reads versions 2 to 4, as described in gitformat-index(5).
-func indexEntries(data []byte, hashSize int) (entries []byte, ok bool) {
+func indexEntries(data []byte, hashSize int, each func(name []byte)) (entries []byte, ok bool) {
 	const modeAt, hashAt, extended, nameMask = 24, 40, 0x4000, 0xfff
 	version, count, rest := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:]), data[12:]
 	var name []byte
@@ -124,6 +137,7 @@ func indexEntries(data []byte, hashSize int) (entries []byte, ok bool) {
 		}
 		name = append(name[:keep], rest[nameAt:nameAt+length+1]...)
 		entries, name = append(entries, name...), name[:len(name)-1]
+		each(name)
 		end := nameAt + length + 1
 		if version < 4 {
 			end = (end + 7) &^ 7

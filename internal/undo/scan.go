@@ -21,11 +21,12 @@ import (
 // scan is one capture. It goes level by level, so that when a limit is reached
 // it is the deepest folders that are left out.
 type scan struct {
-	ctx    context.Context
-	store  *Store
-	pack   *pack
-	rules  *frozenRules
-	gitDir string // may have another name than .git
+	ctx     context.Context
+	store   *Store
+	pack    *pack
+	rules   *frozenRules
+	tracked *trackedFolders
+	gitDir  string // may have another name than .git
 	// after is set for the capture that follows a command. It covers the same
 	// folders as the one before, whatever the limits, and then the new ones.
 	after bool
@@ -48,6 +49,7 @@ type visit struct {
 	rel      string        // to the workspace, with slashes
 	rules    *ignore.Rules // of its parent
 	repo     string        // the git folder that it lies in
+	ignored  bool          // but listed, for the sake of tracked files
 }
 
 // tree captures all that lies in root. Only what differs from old is read.
@@ -188,7 +190,7 @@ func (s *scan) names(v visit) (dir *os.File, names []string, why gap) {
 
 // folder decides whether a folder has to be listed.
 func (s *scan) folder(parent visit, now, old *node) (v visit, ok bool) {
-	v = visit{now, old, parent.root, filepath.Join(parent.path, now.name), path.Join(parent.rel, now.name), parent.rules, parent.repo}
+	v = visit{now, old, parent.root, filepath.Join(parent.path, now.name), path.Join(parent.rel, now.name), parent.rules, parent.repo, false}
 	switch {
 	case s.after && old.isDir() && old.unsaved():
 		now.Gap = old.Gap
@@ -201,10 +203,11 @@ func (s *scan) folder(parent visit, now, old *node) (v visit, ok bool) {
 		}
 	case now.name == ".git" || v.path == s.gitDir:
 		now.Git, v.repo = true, v.path
-	case s.after && old.isDir():
-	case v.rules.Ignored(v.rel, true):
-		s.leaveOut(now, v.path, ignored)
-		return v, false
+	case parent.ignored || v.rules.Ignored(v.rel, true):
+		if v.ignored = true; (!s.after || !old.isDir()) && !s.tracked.has(v.path) {
+			s.leaveOut(now, v.path, ignored)
+			return v, false
+		}
 	}
 	return v, true
 }

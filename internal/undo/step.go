@@ -33,6 +33,7 @@ type Step struct {
 	journal *journal
 	hold    *flock.Flock // tells other processes that this one lives
 	rules   frozenRules
+	tracked trackedFolders
 	written map[string]bool // by file tools, parents included
 	stop    func()          // ends the pulse
 	failed  error           // of an AfterWrite
@@ -203,7 +204,7 @@ func (st *Step) newScan(ctx context.Context, sh *shelf) (*scan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &scan{ctx: ctx, store: st.store, pack: p, rules: &st.rules, began: st.journal.entry.Time, start: time.Now(), gaps: map[gap][]string{}}
+	s := &scan{ctx: ctx, store: st.store, pack: p, rules: &st.rules, tracked: &st.tracked, began: st.journal.entry.Time, start: time.Now(), gaps: map[gap][]string{}}
 	s.room.Store(sh.limits.capture)
 	return s, nil
 }

@@ -248,3 +248,28 @@ run.sh: 10 bytes, mode 750 -> 10 bytes, mode 755
 src/deep/bin: 2 bytes, mode 644 -> 1 bytes, mode 644
 `)
 }
+
+func TestTrackedFilesInIgnoredFolders(t *testing.T) {
+	const setUp = `mkdir -p build/kept/deep build/made; echo 1 >build/kept/deep/f; echo 1 >build/made/f
+		git add -f build/kept; git commit -qm forced`
+	for name, commands := range map[string][]string{
+		"edited":          {"echo 2 >build/kept/deep/f"},
+		"removed":         {"rm -r build/kept"},
+		"reset":           {"git reset -q --hard HEAD~1"},
+		"untracked first": {"git rm -qr --cached build", "rm -r build/kept"},
+		"index removed":   {"rm -rf .git", "echo 2 >build/kept/deep/f"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newRepo(t)
+			w.sh(setUp)
+			w.roundTrip(func() { w.request(commands...) })
+		})
+	}
+	w := newRepo(t)
+	w.sh(setUp)
+	w.list("uncovered", w.run(w.Begin("", ""), "true"), "Undo does not cover what commands do to build/made (ignored by git).")
+
+	w = newRepo(t)
+	w.sh(setUp + "; git checkout -qf old; rm -r build")
+	w.roundTrip(func() { w.request("git checkout -q main") })
+}
