@@ -38,7 +38,8 @@ func newRig(t *testing.T, changes ...func(*Options)) *rig {
 	db := storetest.Open(t, storetest.SQLite(t))
 	reg, err := registry.Parse(registry.Example)
 	r.check(err)
-	r.Options = Options{Registry: reg, Ledger: ledger.New(db, reg), Releases: t.TempDir(), Log: slog.New(slog.NewTextHandler(t.Output(), nil))}
+	log := slog.New(slog.NewTextHandler(t.Output(), nil))
+	r.Options = Options{Registry: reg, Ledger: ledger.New(db, reg), Releases: t.TempDir(), Log: log}
 	r.Accounts = accounts.New(db, r.Ledger, accounts.Options{SignUp: accounts.Open})
 	r.Billing, err = billing.New(db, r.Ledger, reg, r.stripe.Options)
 	r.check(err)
@@ -49,7 +50,7 @@ func newRig(t *testing.T, changes ...func(*Options)) *rig {
 	r.check(err)
 	mux := http.NewServeMux()
 	mux.Handle("/", pages)
-	r.Accounts.Mount(mux, r.Options.Log)
+	r.Accounts.Mount(mux, log)
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	r.url = server.URL

@@ -111,7 +111,7 @@ func TestKeysTerminalsAndPassword(t *testing.T) {
 func TestFormsNeedASessionAndOurOwnOrigin(t *testing.T) {
 	r := newRig(t)
 	r.signUp()
-	for _, path := range strings.Fields("/device /account/keys /account/revoke /account/password /billing/checkout /billing/portal") {
+	for path := range strings.FieldsSeq("/device /account/keys /account/revoke /account/password /billing/checkout /billing/portal") {
 		r.stranger().post(path).want(ok, "<h1>Sign in")
 		r.send(http.MethodPost, path, "", "Sec-Fetch-Site", "same-site").want(forbidden, "another site")
 	}
