@@ -260,6 +260,26 @@ func TestTerminalSteers(t *testing.T) {
 	s.wantAsked("write a poem", "in French")
 }
 
+func TestTerminalTakesASentenceAsANo(t *testing.T) {
+	s := sit(t, llmtest.Call("run", `{"command":"touch made"}`), llmtest.Say("Understood."))
+	s.Type("a task\r")
+	s.Await("Run? [y/N]")
+	s.Type("yes but not there\r")
+	s.Await("Understood.")
+	if s.wantAsked("a task", "yes but not there"); s.exists("made") {
+		t.Error("the command ran")
+	}
+}
+
+func TestTerminalMarksARetriedReply(t *testing.T) {
+	failed := llmtest.Fail(llm.Malformed, "bad call")
+	failed.Text = "A whole line.\nA void fragm"
+	s := sit(t, failed, llmtest.Say("Second try."))
+	s.Type("a task\r")
+	s.Await("A whole line.\n↻ Disregard the unfinished reply.", "Second try.")
+	s.wantCount("void", 0)
+}
+
 func TestTerminalSaysWhatItWaitsFor(t *testing.T) {
 	s, loaded := newSeat(t, llmtest.Script(llmtest.Step{Hang: true})), make(chan struct{})
 	s.gate = func(r *http.Request) {
@@ -315,6 +335,20 @@ func TestTerminalPrintsOnceAndSurvivesResizing(t *testing.T) {
 	s.wantCount("% context", 1)
 }
 
+// Unlike the emulator, tmux rewraps its rows when it is resized.
+func TestTerminalSurvivesRewrapping(t *testing.T) {
+	s := newSeat(t, llmtest.Script())
+	tmux, socket := testenv.Program(t, "tmux"), filepath.Join(s.home, "s")
+	s.launch(tmux, "-u", "-S", socket, "-f", os.DevNull, "new", "env -u XTERM_VERSION mini-agentic", ";", "set", "destroy-unattached")
+	s.Await("% context")
+	s.Type("!echo last line\r" + strings.Repeat("x", 67) + "y")
+	s.Await("\nlast line", "xy")
+	s.Resize(35, 24) // exactly two rows of the line
+	s.Await("x\n  xxxy")
+	s.Resize(80, 24)
+	s.Await("❯ !echo last line\nlast line\n\n❯ " + strings.Repeat("x", 67) + "y\n  ministral")
+}
+
 func TestTerminalShowsEscapesAsNothing(t *testing.T) {
 	const attack, quoted = "\x1b]0;title\a\x1b[2J\x1b[?1049h", `\u001b]0;title\u0007\u001b[2J\u001b[?1049h`
 	s := newSeat(t, llmtest.Script(
@@ -353,7 +387,7 @@ func TestTerminalRemembersLinesButNoKey(t *testing.T) {
 	const key = "sk-0123456789abcdefghij"
 	s := newSeat(t, llmtest.Script())
 	s.env = []string{"OPENAI_API_KEY=" + key}
-	s.start().Type("echo one two\recho " + key + "\recho three\r/q\r")
+	s.start().Type("!echo one two\r!echo " + key + "\r!echo three\r/q\r")
 	s.Exit()
 	path := filepath.Join(s.home, "state", "history.json")
 	stored, _ := os.ReadFile(path)
@@ -362,10 +396,10 @@ func TestTerminalRemembersLinesButNoKey(t *testing.T) {
 	}
 
 	s.start().Type(up + up)
-	s.Await("❯ echo one two")
+	s.Await("❯ !echo one two")
 	s.Type("\x15\x12thr")
-	s.Await("› echo three")
-	s.Type("\r\x15echo o" + right + "!\r")
+	s.Await("› !echo three")
+	s.Type("\r\x15!echo o" + right + "!\r")
 	s.Await("\none two!")
 }
 
@@ -411,7 +445,7 @@ func TestTerminalIsLentAndTakenBack(t *testing.T) {
 	}
 	s.Type("mini-agentic\r")
 	s.Await("% context")
-	s.Type(`!!printf 'name%s ' :; read name; echo "hello $name"` + "\r")
+	s.Type(`!!printf 'name%s ' :; read name; printf "hello $name"` + "\r")
 	s.Await("name:")
 	s.Type("there\r")
 	s.Await("hello there", idle)

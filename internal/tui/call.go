@@ -67,7 +67,7 @@ func (s *Session) showResult(result agent.ToolResult) {
 		title = c.title(render.Red, "✗")
 	}
 	for _, row := range slices.Concat([]string{title}, c.tail(), diffRows(result.Diff)) {
-		s.page.print(render.Clip(row, s.term.Width))
+		s.page.print(render.Fold(row, s.term.Width)...)
 	}
 	if result.Failed {
 		s.say(render.Red, "  ", console.DescribeFailure(result))
@@ -79,6 +79,7 @@ func diffRows(diff string) []string {
 	if _, hunks, ok := strings.Cut(termtext.Clean(diff), "\n@@"); ok { // the title has named the file
 		rows = strings.Split(strings.TrimSuffix("@@"+hunks, "\n"), "\n")
 	}
+	rows = slices.DeleteFunc(rows, func(row string) bool { return strings.HasPrefix(row, `\ No newline`) })
 	shown := rows[:min(len(rows), maxDiffRows)]
 	for i, row := range shown {
 		shown[i] = "  " + render.DiffStyle(row).Paint(row)

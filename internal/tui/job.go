@@ -76,7 +76,12 @@ func (s *Session) enter(typed string) {
 	}
 	s.echo(typed)
 	s.remember(typed)
-	s.start(line.Kind, "Running", func(ctx context.Context) {
+	activity := running
+	if line.Kind == console.Prompt {
+		activity = waiting
+		s.page.gap()
+	}
+	s.start(line.Kind, activity, func(ctx context.Context) {
 		if line.Kind == console.Prompt {
 			s.ask(ctx, line.Text)
 		} else {

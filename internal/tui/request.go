@@ -20,6 +20,7 @@ const (
 	readingOrDrafting = "Reading, or writing a call"
 	thinking          = "Thinking"
 	writing           = "Writing"
+	running           = "Running"
 )
 
 // request is the unfinished part of a request's display.
@@ -43,7 +44,6 @@ type reply struct {
 
 // ask sends a prompt to the model, and posts what happens.
 func (s *Session) ask(ctx context.Context, prompt string) {
-	s.post(func() { s.job.doing(waiting) })
 	model, err := s.console.Agent.Model(ctx) // Ask reports the error, or mends its cause
 	watch, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
@@ -116,7 +116,7 @@ func (s *Session) show(event agent.Event) {
 	case agent.ToolCall:
 		s.endReply()
 		r.calls = append(r.calls, &call{id: event.ID, name: event.Name, args: event.Args})
-		s.job.doing("Running")
+		s.job.doing(running)
 	case agent.ToolOutput:
 		r.call(event.ID).write(event.Text)
 	case agent.ToolResult:

@@ -44,6 +44,19 @@ func Untab(text string) string { return strings.ReplaceAll(text, "\t", "    ") }
 // Clip shortens styled text to one row.
 func Clip(text string, width int) string { return ansi.Truncate(Untab(text), width, "…") }
 
+// Fold wraps a styled line to three rows at most, and indents all but the first.
+func Fold(line string, width int) []string {
+	const indent = "    "
+	if ansi.StringWidth(Untab(line)) <= width {
+		return []string{line}
+	}
+	rows := Hang("", indent, Clip(line, 4*width), width-len(indent))
+	if len(rows) > 3 {
+		rows = append(rows[:2], Clip(rows[2]+" …", width))
+	}
+	return rows
+}
+
 // Pad fills styled text up to a width.
 func Pad(text string, width int) string {
 	return text + strings.Repeat(" ", max(0, width-ansi.StringWidth(text)))
@@ -52,8 +65,7 @@ func Pad(text string, width int) string {
 // Tail returns the last n rows.
 func Tail(rows []string, n int) []string { return rows[max(0, len(rows)-n):] }
 
-// Hang wraps styled text, with lead before its first row and indent, which is
-// as wide, before the others.
+// Hang wraps styled text, with lead before its first row and indent before the others.
 func Hang(lead, indent, text string, width int) []string {
 	rows := Wrap(text, width-ansi.StringWidth(lead))
 	for i := range rows {

@@ -70,7 +70,8 @@ func (t *Terminal) Acquire() error {
 		input.Close()
 	}
 	t.Measure()
-	t.write(ansi.SetModeBracketedPaste)
+	// A row of spaces wraps only if a command has left a line open, which must not be erased.
+	t.write(ansi.SetModeBracketedPaste + strings.Repeat(" ", t.Width+1) + "\r")
 	return nil
 }
 
@@ -95,7 +96,7 @@ func (t *Terminal) Measure() {
 	// To find the top of the live rows again, count them as the terminal has
 	// rewrapped them. Xterm and the Linux console cut rows off instead.
 	if width <= t.Width && t.shown.Rows != nil && os.Getenv("XTERM_VERSION") == "" && os.Getenv("TERM") != "linux" {
-		above := ansi.StringWidth(t.shown.BeforeCursor) / width
+		above := max(0, ansi.StringWidth(t.shown.BeforeCursor)-1) / width
 		for _, row := range t.shown.Rows[:t.shown.CursorRow] {
 			above += max(1, (ansi.StringWidth(row)+width-1)/width)
 		}

@@ -49,7 +49,9 @@ func Start(t testing.TB, cmd *exec.Cmd, width, height int) *Screen {
 	go func() {
 		_, _ = io.Copy(s, s.Pty) // the end of the program reads as an error
 		close(s.changed)
+		_ = s.emulator.InputPipe().(io.Closer).Close()
 	}()
+	go func() { _, _ = io.Copy(io.Discard, s.emulator) }() // an unread answer to a query would block it
 	return s
 }
 
