@@ -92,7 +92,7 @@ func (b *bwrap) launch(ctx context.Context, all rules, network bool, o overlays)
 		args = append(args, "--cap-add", "CAP_CHOWN", "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_FOWNER", "--remount-ro", "/proc")
 	}
 	for _, path := range slices.Sorted(slices.Values(b.visible())) {
-		if all.accessTo(resolve(path)) != hidden {
+		if r := (resolver{}).rule(path, readOnly); r.info != nil && all.accessTo(r.path) != hidden {
 			args = append(args, "--ro-bind-try", path, path)
 		}
 	}

@@ -26,7 +26,7 @@ type caches struct {
 
 // cacheVariables each get a folder of their name.
 const cacheVariables = `XDG_CACHE_HOME GOCACHE GOMODCACHE CARGO_HOME npm_config_cache YARN_CACHE_FOLDER
-	YARN_GLOBAL_FOLDER npm_config_store_dir BUN_INSTALL_CACHE_DIR DENO_DIR PIP_CACHE_DIR UV_CACHE_DIR POETRY_CACHE_DIR
+	YARN_GLOBAL_FOLDER BUN_INSTALL_CACHE_DIR DENO_DIR PIP_CACHE_DIR UV_CACHE_DIR POETRY_CACHE_DIR
 	CCACHE_DIR GRADLE_USER_HOME NUGET_PACKAGES DOTNET_CLI_HOME COMPOSER_CACHE_DIR MPLCONFIGDIR`
 
 func newCaches(p *policy) (c caches, err error) {
@@ -38,7 +38,11 @@ func newCaches(p *policy) (c caches, err error) {
 		return c, err
 	}
 	defer root.Close()
-	for name := range strings.FieldsSeq(cacheVariables) {
+	names := strings.Fields(cacheVariables)
+	if _, err := p.program("pnpm"); err == nil { // npm warns about this one on every run
+		names = append(names, "npm_config_store_dir")
+	}
+	for _, name := range names {
 		c.variables = append(c.variables, name+"="+filepath.Join(p.cache, strings.ToLower(name)))
 	}
 	c.variables = append(c.variables, "TMPDIR="+p.tmp, "XDG_RUNTIME_DIR="+p.tmp)

@@ -136,7 +136,15 @@ func (s *scan) list(v visit) (below []visit) {
 	}
 	v.now.kids = kids
 	if v.repo == "" && slices.ContainsFunc(kids, func(n node) bool { return n.Mode.IsDir() }) {
+		outer, own := v.rules, path.Join(v.rel, ignore.File)
 		v.rules = s.rules.in(v, dir)
+		// A new folder that ignores itself, as tools' caches do, stays whole.
+		// Without its ignore file, git would list all the rest.
+		if s.after && v.old == nil && v.rel != "." && v.rules.Ignored(own, false) && !outer.Ignored(own, false) && !s.tracked.has(v.path) {
+			v.now.kids = nil
+			s.leaveOut(v.now, v.path, ignored)
+			return nil
+		}
 	}
 	for i := range kids {
 		kid, was := &kids[i], find(old, kids[i].name)
@@ -147,10 +155,10 @@ func (s *scan) list(v visit) (below []visit) {
 			continue
 		}
 		if s.after && !s.unchanged(kid, was) {
-			path := filepath.Join(v.path, kid.name)
+			file := filepath.Join(v.path, kid.name)
 			arrived := was == nil || was.Stamp.Inode != kid.Stamp.Inode
-			kid.Older = arrived && v.repo == "" && bornBefore(path, s.began.Add(-tick))
-			s.unlock(visit{now: kid, old: was, root: v.root, path: path}, 0o400)
+			kid.Older = arrived && v.repo == "" && bornBefore(file, s.began.Add(-tick))
+			s.unlock(visit{now: kid, old: was, root: v.root, path: file}, 0o400)
 		}
 		s.file(dir, v.path, v.repo, kid, was)
 	}

@@ -273,3 +273,11 @@ func TestTrackedFilesInIgnoredFolders(t *testing.T) {
 	w.sh(setUp + "; git checkout -qf old; rm -r build")
 	w.roundTrip(func() { w.request("git checkout -q main") })
 }
+
+func TestANewFolderThatIgnoresItselfStaysWhole(t *testing.T) {
+	w := newRepo(t)
+	status := w.sh("git status -s")
+	w.request("mkdir -p cache/v; echo '*' >cache/.gitignore; touch cache/v/entry made", "echo more >cache/v/entry")
+	w.undo()
+	w.equal("git status", w.sh("git status -s"), status)
+}
