@@ -110,7 +110,7 @@ func (c crowd) audit(credits int64) (debits, spent int64) {
 // Replies are held open here, so every figure is known exactly.
 func TestACrowdGetsExactlyWhatTheBalanceCovers(t *testing.T) {
 	eachCrowd(t, func(t *testing.T, gather func(int64, http.Handler) crowd) {
-		const covered, credits = 200, 200 * replyCost
+		const covered, credits = 300, 300 * replyCost // more than either half of the crowd can take
 		resume, never := make(chan struct{}), make(chan struct{})
 		c := gather(credits, generous(func(user string) <-chan struct{} { return map[string]chan struct{}{"0": resume, "1": never}[user] }))
 		var admitted [2]atomic.Int64
