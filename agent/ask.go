@@ -59,7 +59,7 @@ func (r *request) chat(ctx context.Context, req llm.Request, emit func(llm.Delta
 	if err := ctx.Err(); err != nil {
 		return llm.Reply{}, err
 	}
-	req.System, req.Tools = r.System, r.Tools.Specs()
+	req.System, req.Tools, req.Narrow = r.System, r.Tools.Specs(), r.narrow
 	reply, err := r.Model.Chat(ctx, req, emit)
 	if failure, ok := errors.AsType[*llm.Error](err); ok {
 		reply.Usage = failure.Usage
@@ -70,6 +70,17 @@ func (r *request) chat(ctx context.Context, req llm.Request, emit func(llm.Delta
 		err = ctx.Err()
 	}
 	return reply, err
+}
+
+// narrow also withholds, for one reply, a tool whose call the model has just repeated.
+func (r *request) narrow(name string) llm.Narrowing {
+	if name == r.repeats.stuckOn && r.repeats.lastCaught == r.rounds {
+		return llm.Narrowing{"": llm.Nothing}
+	}
+	if t, _ := r.Tools.Find(name); t.Narrow != nil {
+		return t.Narrow()
+	}
+	return nil
 }
 
 func (r *request) forward(delta llm.Delta) {

@@ -242,6 +242,7 @@ func TestRequestsOnlyAppend(t *testing.T) {
 	equal(t, "prompt", requests[0].Messages[0].Text(), "one \uFFFD")
 	for n := 1; n < len(requests); n++ {
 		before, after := requests[n-1], requests[n]
+		before.Narrow, after.Narrow = nil, nil // functions never compare equal
 		after.Messages = after.Messages[:len(before.Messages)]
 		if !reflect.DeepEqual(before, after) {
 			t.Fatalf("request %d rewrote the one before:\n%s\n%s", n, render(before.Messages), render(after.Messages))

@@ -14,6 +14,8 @@ type repeats struct {
 	made map[string]madeCall
 	// caught counts rounds, not calls: the model gets to read one warning.
 	caught, lastCaught int
+	// stuckOn is the tool of the last repeat.
+	stuckOn string
 }
 
 type madeCall struct {
@@ -34,6 +36,7 @@ func (p *repeats) admit(t tool.Tool, call llm.Call, round int) bool {
 		if p.lastCaught != round {
 			p.caught, p.lastCaught = p.caught+1, round
 		}
+		p.stuckOn = call.Name
 		return false
 	}
 	if p.made == nil {

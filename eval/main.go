@@ -71,7 +71,12 @@ func (s settings) evaluate(ctx context.Context, w io.Writer) error {
 	totals := map[string]score{}
 	for run := 1; run <= s.runs; run++ {
 		for _, t := range tasks {
-			got, err := s.attempt(ctx, t, stage(filepath.Join(s.out, t.group, fmt.Sprint(t.name, "-", run))))
+			// The agent sees the path, so it must not name the task.
+			at, kept := filepath.Join(s.out, "current"), filepath.Join(s.out, fmt.Sprint(t.group, "-", t.name, "-", run))
+			got, err := s.attempt(ctx, t, stage(at))
+			if err == nil {
+				err = os.Rename(at, kept)
+			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", t.name, err)
 			}
@@ -110,7 +115,7 @@ func (s settings) attempt(ctx context.Context, t task, at stage) (score, error) 
 	cmd := exec.CommandContext(allowed, "sh", "-c", "exec "+s.agent)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = at.workspace(), answer, transcript
 	cmd.Env = append(os.Environ(), "PROMPT="+t.prompt, "MODEL="+s.model, "HOST="+meter.server.URL,
-		"MINIAGENTIC_HOME="+filepath.Join(s.out, "home"))
+		"MINIAGENTIC_HOME="+filepath.Join(string(at), "home"))
 	started := time.Now()
 	ending := cmd.Run()
 	got := score{attempts: 1, elapsed: time.Since(started)}

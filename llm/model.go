@@ -51,6 +51,9 @@ type Request struct {
 	// Schema, when set, is a JSON Schema that the reply's text must follow.
 	// It is never combined with Tools.
 	Schema json.RawMessage
+	// Narrow, if set, says which arguments a tool can use just now. It serves to
+	// constrain a reply, and is never part of the prompt.
+	Narrow func(tool string) Narrowing
 	// AnswerOnly says that calls in the reply will be dropped. Tools are still
 	// sent, so that the prompt's prefix stays the same.
 	AnswerOnly bool
@@ -66,6 +69,12 @@ type ToolSpec struct {
 	Description string          `json:"description"`
 	Schema      json.RawMessage `json:"schema"`
 }
+
+// Narrowing gives some of a tool's parameters a stricter JSON Schema.
+type Narrowing map[string]string
+
+// Nothing is the schema that no value fits.
+const Nothing = "false"
 
 // Reply is a model's finished message.
 type Reply struct {

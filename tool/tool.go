@@ -37,6 +37,9 @@ type Tool struct {
 	// Fingerprint, if set, sums up the outside state that a call's result
 	// depends on. A call whose fingerprint has changed is no repeat.
 	Fingerprint func(args json.RawMessage) string
+	// Narrow, if set, rules out arguments that are of no use just now. Only a
+	// model whose replies follow a grammar is held to it.
+	Narrow func() llm.Narrowing
 }
 
 // Result is what a call produced.

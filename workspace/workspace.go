@@ -90,10 +90,11 @@ func withTargets(paths ...string) func() []string {
 	paths = slices.Clone(paths)
 	return sync.OnceValue(func() []string {
 		var all []string
+		known := targets{}
 		for _, path := range paths {
 			path = filepath.Clean(path)
 			all = append(all, path)
-			if target, err := followLinks(path); err == nil && target != path {
+			if target, err := known.follow(path); err == nil && target != path {
 				all = append(all, target)
 			}
 		}
@@ -106,6 +107,13 @@ func (w *Workspace) Dir() string { return w.dir }
 
 // Close releases the folder.
 func (w *Workspace) Close() error { return w.root.Close() }
+
+// Readable returns the folders that may be read besides the workspace.
+func (w *Workspace) Readable() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.readable)
+}
 
 // AllowRead adds an absolute folder to [Options.Readable].
 func (w *Workspace) AllowRead(dir string) {

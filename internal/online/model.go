@@ -3,8 +3,10 @@ package online
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"miniagentic/llm"
@@ -74,7 +76,11 @@ func (m *Model) Chat(ctx context.Context, req llm.Request, emit func(llm.Delta))
 	if _, err := m.Describe(ctx); err != nil {
 		return llm.Reply{}, err
 	}
-	return m.client.Chat(ctx, req, emit)
+	reply, err := m.client.Chat(ctx, req, emit)
+	if failure, ok := errors.AsType[*llm.Error](err); ok && strings.Contains(failure.Message, "answered 402") {
+		failure.Hint = "local models still work: see /model list" // the service has said how to get credits
+	}
+	return reply, err
 }
 
 // Models returns the catalogue's names.

@@ -18,16 +18,36 @@ func replySchema(req llm.Request) json.RawMessage {
 	}
 	var choices []string
 	for _, tool := range req.Tools {
+		params := parseSchema(string(tool.Schema))
+		if req.Narrow != nil && !params.narrow(req.Narrow(tool.Name)) {
+			continue
+		}
 		choices = append(choices, objectGrammar(loose.Object{
 			{Key: "name", Value: `{"type":"string","enum":[` + loose.Quote(tool.Name) + `]}`},
-			{Key: "arguments", Value: parseSchema(string(tool.Schema)).objectGrammar()},
+			{Key: "arguments", Value: params.objectGrammar()},
 		}, []string{"name", "arguments"}))
 	}
 	return json.RawMessage(anyOf(append(choices, answer)))
 }
 
+// narrow applies a narrowing, and reports whether any call is still possible.
+func (s *schema) narrow(narrowing llm.Narrowing) bool {
+	for name, stricter := range narrowing {
+		if stricter == llm.Nothing {
+			return false
+		}
+		if property := s.properties[name]; property != nil {
+			property.narrowed = stricter
+		}
+	}
+	return true
+}
+
 // grammar returns s without the keywords that servers fail to turn into a grammar.
 func (s *schema) grammar() string {
+	if s.narrowed != "" {
+		return s.narrowed
+	}
 	if s.enum != "" {
 		return `{"enum":` + s.enum + "}"
 	}

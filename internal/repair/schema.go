@@ -14,6 +14,7 @@ import (
 type schema struct {
 	types      []string // none allows any value
 	enum       string
+	narrowed   string // a stricter schema, fit for a grammar as it is
 	items      *schema
 	names      []string
 	properties map[string]*schema

@@ -16,9 +16,10 @@ To use a tool: {"name": "TOOL", "arguments": {...}}
 When the task is done: {"answer": "your reply to the user"}
 Requests that start with "Example:" are made up.`
 
-// examples change nothing, because a model that is lost will copy one.
+// examples change nothing, because a model that is lost will copy one: shown an
+// edit, a tiny model edits when it is asked a question.
 var examples = []struct{ request, tool, args, result, answer string }{
-	{"Run git status", "run", `{"command": "git status"}`, "exit_code=0\nnothing to commit", "There is nothing to commit."},
+	{"Run git status", "run", `{"command": "git status"}`, "exit_code=0\nnothing to commit\n\nSTATE last exit code: 0", "There is nothing to commit."},
 	{"Which port is set in app.ini?", "read", `{"path": "app.ini"}`, "1|port = 81", "The port is 81."},
 }
 

@@ -32,7 +32,7 @@ type readArgs struct {
 // Read returns the tool that shows a file.
 func (f *Files) Read() tool.Tool {
 	read := tool.New("read", "Read a file. Lines come as N|text; N| is not in the file.", tool.Reads, f.read)
-	read.Fingerprint = f.fileState
+	read.Fingerprint, read.Narrow = f.fileState, f.existingPaths
 	return read
 }
 
@@ -65,7 +65,8 @@ func (f *Files) read(ctx context.Context, args readArgs) (result tool.Result, er
 
 	var version maphash.Hash
 	version.SetSeed(versionSeed())
-	content := bufio.NewReaderSize(io.TeeReader(file, &version), readBuffer)
+	// Most files are small, and clearing a large buffer would take longer than reading them.
+	content := bufio.NewReaderSize(io.TeeReader(file, &version), int(min(info.Size()+edit.HeadSize, readBuffer)))
 	head, _ := content.Peek(edit.HeadSize) // a failure shows again at the first read
 	if edit.IsBinary(head) {
 		return f.readBinary(ctx, p, head, info.Size())
@@ -77,7 +78,7 @@ func (f *Files) read(ctx context.Context, args readArgs) (result tool.Result, er
 	// Only a file that can be changed is worth reading on, for its version and length.
 	toEnd := info.Size() <= maxEditSize
 	page := page{want: want, room: max(tool.ScopeOf(ctx).Limit-readFooter, readFooter)}
-	if err := page.fill(ctx, edit.NewReader(content), toEnd); err != nil {
+	if err := page.fill(ctx, content, toEnd); err != nil {
 		return tool.Result{}, p.errorf("%w", err)
 	}
 	if page.total > 0 && want.first > page.total {
@@ -103,8 +104,8 @@ type page struct {
 	total   int  // of the stream, or -1 if its end was not reached
 }
 
-func (p *page) fill(ctx context.Context, r io.Reader, toEnd bool) error {
-	buffer := make([]byte, readBuffer)
+func (p *page) fill(ctx context.Context, content *bufio.Reader, toEnd bool) error {
+	r, buffer := edit.NewReader(content), make([]byte, content.Size())
 	n, unfinished := 1, false // the current line, and whether some of it was read
 	for ctx.Err() == nil {
 		size, err := r.Read(buffer)

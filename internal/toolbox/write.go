@@ -17,7 +17,7 @@ type writeArgs struct {
 // Write returns the tool that creates or replaces a file.
 func (f *Files) Write() tool.Tool {
 	write := tool.New("write", "Create a file and its folders, or replace all of one you have read.", tool.Writes, f.write)
-	write.Fingerprint = f.knownState
+	write.Fingerprint, write.Narrow = f.knownState, relativePaths
 	return write
 }
 
