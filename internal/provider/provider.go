@@ -40,7 +40,8 @@ type Options struct {
 	Host  string
 	Model string
 	// APIKey is a hosted provider's key, and never goes to Ollama. It defaults
-	// to MINIAGENTIC_API_KEY, and then to the variable of the host's vendor.
+	// to the variable of the host's vendor. MINIAGENTIC_API_KEY names no host,
+	// so only the caller can tell whether it is meant for this one.
 	APIKey string
 	// Window is the context size in tokens; 0 leaves it to the server.
 	Window int

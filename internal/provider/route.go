@@ -40,7 +40,7 @@ func findRoute(name string, opts Options) (route, error) {
 		return route{}, err
 	}
 	hostVar := keyVarOf(base)
-	key := cmp.Or(strings.TrimSpace(opts.APIKey), opts.env(ownKeyVar))
+	key := strings.TrimSpace(opts.APIKey)
 	if key == "" && hostVar != "" {
 		key = opts.env(hostVar)
 	}

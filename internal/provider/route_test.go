@@ -33,7 +33,7 @@ func TestWhichKeyGoesWhere(t *testing.T) {
 		{name: Anthropic, host: "https://api.minimaxi.com/v1", base: "https://api.minimaxi.com/anthropic", key: "for-minimax"},
 		{name: OpenAI, host: "https://api.minimaxi.com/", base: "https://api.minimaxi.com/v1", key: "for-minimax"},
 		{name: OpenAI, host: "https://api.minimax.io/anthropic", base: "https://api.minimax.io/v1", key: "for-minimax"},
-		{name: OpenAI, env: "MINIAGENTIC_API_KEY= own\r\n", base: "https://api.openai.com/v1", key: "own"},
+		{name: OpenAI, env: "MINIAGENTIC_API_KEY=own", base: "https://api.openai.com/v1", key: "for-openai"},
 		{name: OpenAI, env: "OPENAI_BASE_URL=https://gate.example/me/v1", base: "https://gate.example/me/v1", key: "for-openai"},
 		{name: Anthropic, host: "http://localhost:4000/", env: "ANTHROPIC_BASE_URL=http://localhost:4000", base: "http://localhost:4000", key: "for-anthropic"},
 		{name: OpenAI, host: "localhost:8000/v1/chat/completions", base: "http://localhost:8000/v1"},
