@@ -3,9 +3,7 @@ package repair
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +31,7 @@ func fit(tool string, params *schema, given loose.Object) (loose.Object, error) 
 				return nil, err
 			}
 		case field.Value != "null":
-			if err := mustNotDrop(field); err != nil {
+			if err := mustNotDrop(tool, field); err != nil {
 				return nil, err
 			}
 			unknown = append(unknown, field)
@@ -43,6 +41,9 @@ func fit(tool string, params *schema, given loose.Object) (loose.Object, error) 
 	case "read":
 		args = lineRange(args, params, unknown)
 	case "run":
+		if err := mustJoinCommand(args.Get("command"), unknown); err != nil {
+			return nil, err
+		}
 		args = timeoutInSeconds(args, params, unknown)
 	}
 	missing := slices.DeleteFunc(slices.Clone(params.required), func(name string) bool { return args.Get(name) != "" })
@@ -107,20 +108,6 @@ func indent(value string) string {
 	var text bytes.Buffer
 	_ = json.Indent(&text, []byte(value), "", "  ") // loose returns only valid JSON
 	return text.String() + "\n"
-}
-
-// mustNotDrop refuses the unknown arguments without which a call does something else.
-func mustNotDrop(field loose.Field) error {
-	key, value := fold(field.Key), strings.ToLower(strings.Trim(field.Value, `"`))
-	switch {
-	case key == "append" && value == "true", key == "mode" && among("a a+ append", value):
-		return errors.New("this tool cannot append; send the whole content, or edit the file")
-	case key == "dryrun" && value == "true":
-		return errors.New("this tool has no dry run")
-	case among("cwd workdir workingdir workingdirectory dir directory", key) && path.Clean(value) != ".":
-		return fmt.Errorf(`there is no %q; put the folder in the path, or start a command with "cd FOLDER && "`, field.Key)
-	}
-	return nil
 }
 
 // integer returns the value of the first field that has one of the folded keys.

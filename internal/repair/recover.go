@@ -105,7 +105,7 @@ func failure(req llm.Request, reply llm.Reply, found textcall.Result) error {
 	case found.Fault == textcall.Unclear:
 		return malformed("the model wrote a tool call in the middle of its text",
 			"Nothing ran, because your reply mixed a tool call with text. To run the call, send it alone. "+
-				"To only show it, say so first and put it in a code block.", reply.Usage)
+				"To only show it, put it in a ```text block.", reply.Usage)
 	case swallowed || found.Fault == textcall.Broken:
 		return malformed("the model wrote a tool call that cannot be read",
 			"Your tool call could not be read and did not run. Send it again, complete, with valid JSON arguments "+

@@ -1,9 +1,6 @@
 package textcall
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // markdown follows prose a byte at a time, to tell what in it is quoted.
 type markdown struct {
@@ -55,6 +52,9 @@ func (m *markdown) pass(text string, i int) {
 }
 
 func (m *markdown) fenceAfter(line string) string {
+	if m.fence == "" {
+		line = strings.TrimLeft(line, "-*+0123456789.) ") // a block may open a list's item
+	}
 	info := strings.TrimLeft(line, "`~")
 	marks := line[:len(line)-len(info)]
 	switch {
@@ -64,26 +64,4 @@ func (m *markdown) fenceAfter(line string) string {
 		return ""
 	}
 	return m.fence
-}
-
-// exampleCues mark a lead-in as showing a call rather than making one. They are
-// few and narrow, since "it looks like a bug:" leads in to a real call.
-var exampleCues = []string{
-	"for example", "for instance", "e.g.", "example:", "is an example", "'s an example",
-	"look like:", "looks like:", "look like this:", "looks like this:", "would be:",
-	"you could ", "you would ", "contains:", "says:",
-	"par exemple", "exemple :", "例如", "示例：", //nolint:misspell // French
-}
-
-// introducesExample reports whether prose ends by announcing an example.
-func introducesExample(prose string) bool {
-	prose = strings.ToLower(strings.TrimSpace(prose[max(0, len(prose)-200):]))
-	if !strings.HasSuffix(prose, ":") && !strings.HasSuffix(prose, "：") {
-		return false
-	}
-	sentence := prose[strings.LastIndexAny(prose, "\n。")+1:]
-	if stop := strings.LastIndex(sentence, ". "); stop >= 0 && !strings.HasSuffix(sentence[:stop], "e.g") {
-		sentence = sentence[stop:]
-	}
-	return slices.ContainsFunc(exampleCues, func(cue string) bool { return strings.Contains(sentence, cue) })
 }

@@ -59,7 +59,7 @@ type Scanner struct {
 	spoken         bool // text has more than white space
 	calls          []llm.Call
 	sinceCall      int  // the length of text at the last call
-	passedOver     bool // a call was shown as text only because prose followed it
+	inDoubt        bool // a call was shown as text, or may only have been meant to be
 	fault          Fault
 }
 
@@ -99,7 +99,7 @@ func (s *Scanner) Close(cut bool) Result {
 	case s.fault != None || len(s.calls) == 0:
 	case cut:
 		result.Fault = Broken
-	case s.passedOver || strings.TrimSpace(result.Text[s.sinceCall:]) != "":
+	case s.inDoubt || strings.TrimSpace(result.Text[s.sinceCall:]) != "":
 		result.Fault = Unclear
 	default:
 		result.Calls = s.calls
@@ -167,7 +167,7 @@ func (s *Scanner) markup() bool {
 		// The prompt's template opened the block, so all so far was thinking.
 		s.thinking.WriteString(r.Text[:s.pos])
 		s.text.Reset()
-		s.spoken, s.calls, s.sinceCall, s.passedOver = false, nil, 0, false
+		s.spoken, s.calls, s.sinceCall, s.inDoubt = false, nil, 0, false
 		return s.enter(s.prose, r.Pos)
 	case s.options.Answers && !s.spoken && opensAnswer(&r):
 		return s.enter(s.answer, r.Pos)
@@ -190,7 +190,8 @@ func (s *Scanner) call() bool {
 	p := parser{Reader: s.reader(), Options: s.options}
 	broken := p.run()
 	meant := broken || len(p.calls) > 0
-	example := meant && introducesExample(s.text.String()[s.sinceCall:])
+	leadIn := s.text.String()[s.sinceCall:]
+	example := meant && introducesExample(leadIn)
 	// The extent of a broken call is unknown, so only the reply's end can settle it.
 	if s.undecided(&p.Reader) || broken && !example && !s.closed {
 		if meant {
@@ -201,15 +202,17 @@ func (s *Scanner) call() bool {
 	rest := strings.TrimLeft(p.Rest(), " \t\r")
 	switch {
 	case example:
+		s.inDoubt = true // another call may be a second example
 	case broken && !s.spoken, broken && (p.Short || endsInMarkup(p.Text)), !meant && p.Short && s.cut:
 		s.fault = Broken
 		return s.hide(s.input.Len())
 	case broken || !meant:
 	case rest == "", p.tagged && !s.spoken, rest[0] == '\n' && (p.tagged || !s.spoken):
+		s.inDoubt = s.inDoubt || castsDoubt(leadIn)
 		s.calls, s.sinceCall = append(s.calls, p.calls...), s.text.Len()
 		return s.hide(p.Pos)
 	default:
-		s.passedOver = true
+		s.inDoubt = true
 	}
 	s.plainUntil = max(p.Pos, s.pos+1)
 	if broken && !example {
