@@ -3,6 +3,7 @@ package edit
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -93,11 +94,12 @@ func (f File) replaceSnippet(c Change) (File, error) {
 	if old, ok := Unnumber(c.Old); ok && old != "" {
 		readings = append(readings, Change{old, c.Start, c.End, stripNumbers(c.New), c.Align})
 	}
-	for _, c := range readings {
-		text := c.New
-		matches := findExact(f.Text, c.Old)
-		if len(matches) == 0 {
-			matches, text = findLoose(f.Text, c.Old, c.New)
+	for i, c := range readings {
+		matches, text := f.find(c)
+		if i > 0 && len(matches) < maxMatches { // a number stands before a line, never inside one
+			matches = slices.DeleteFunc(matches, func(m match) bool {
+				return !isBlank(f.Text[lineStart(f.Text, m.start):m.start]) && !strings.HasPrefix(strings.TrimLeft(c.Old, blanks), "\n")
+			})
 		}
 		if len(matches) == 0 {
 			continue
@@ -116,23 +118,37 @@ func (f File) replaceSnippet(c Change) (File, error) {
 	return f, notFound(f.Text, last.Old, last.New)
 }
 
+// find returns the exact matches of Old, or else the loose ones, and what to put
+// there. A loose match on the lines named beats exact ones elsewhere.
+func (f File) find(c Change) ([]match, string) {
+	exact := findExact(f.Text, c.Old)
+	if len(exact) > 0 && (c.End == 0 || len(within(f.Text, exact, c.Start, c.End)) > 0) {
+		return exact, c.New
+	}
+	loose, text := findLoose(f.Text, c.Old, c.New)
+	if len(exact) > 0 && len(within(f.Text, loose, c.Start, c.End)) == 0 {
+		return exact, c.New
+	}
+	return loose, text
+}
+
+// within returns the matches that start between two lines.
+func within(text string, matches []match, first, last int) []match {
+	from, to := skipLines(text, 0, first-1), skipLines(text, 0, last)
+	return slices.DeleteFunc(slices.Clone(matches), func(m match) bool { return m.start < from || m.start >= to })
+}
+
 // choose returns the only match, or else the only one that starts between two lines.
 func choose(text string, matches []match, first, last int) (match, bool) {
 	if len(matches) == 1 {
 		return matches[0], true
 	}
-	from, to := skipLines(text, 0, first-1), skipLines(text, 0, last)
-	var within []match
-	for _, m := range matches {
-		if from <= m.start && m.start < to {
-			within = append(within, m)
-		}
-	}
+	named := within(text, matches, first, last)
 	// A list that was cut short says nothing of the matches after its last.
-	if len(within) != 1 || len(matches) == maxMatches && within[0] == matches[maxMatches-1] {
+	if len(named) != 1 || len(matches) == maxMatches && named[0] == matches[maxMatches-1] {
 		return match{}, false
 	}
-	return within[0], true
+	return named[0], true
 }
 
 // withoutPastedNumbers strips the N| prefixes from text if the first is the

@@ -89,12 +89,22 @@ func TestApply(t *testing.T) {
 		{"numbers in a range", "a\nb\nc\n", Change{Start: 2, New: "2|x\n2|y"}, "a\nx\ny\nc\n"},
 		{"numbers that are data", "1|a\n", Change{Start: 2, New: "2|b"}, "1|a\n2|b\n"},
 		{"line chooses a match", "x\ny\nx\n", Change{Old: "x", Start: 3, New: "z"}, "x\ny\nz\n"},
+		{"line beats exactness", "    x\ny\n\tx\n", Change{Old: "  x", Start: 3, New: "  z"}, "    x\ny\n\tz\n"},
+		{"a number starts a line", "max = 1\nx = 1\n", snippet("2|x = 1", "2|x = 2"), "max = 1\nx = 2\n"},
 		{"append", "a\r\nb", Change{Start: 3, New: "c\n"}, "a\r\nb\r\nc"},
 		{"empty file", "", snippet("", "a\n"), "a\n"},
 		{"UTF-16, big end first", "\xfe\xff\x00a\x00\n", snippet("a", "你"), "\xfe\xff\x4f\x60\x00\n"},
 	} {
 		if got, err := apply([]byte(tt.before), tt.change); err != nil || string(got) != tt.want {
 			t.Errorf("%s: got %q, %v; want %q", tt.name, got, err, tt.want)
+		}
+	}
+}
+
+func TestNumberedSnippetMatchesNoLineInPart(t *testing.T) {
+	for before, old := range map[string]string{"2|bob\n3|carol\n": "2|carol", "a = 1\nmax = 10\n": "1|x = 1"} {
+		if got, err := apply([]byte(before), Change{Old: old, New: "y"}); err == nil {
+			t.Errorf("%q turned %q into %q", old, before, got)
 		}
 	}
 }
