@@ -17,8 +17,8 @@ import (
 // HeadSize is how much of a file tells text from binary data.
 const HeadSize = 8000
 
-// ErrBinary is the error for a file that holds no text.
-var ErrBinary = errors.New("is a binary file, which cannot be changed as text")
+// errBinary is the error for a file that holds no text.
+var errBinary = errors.New("is a binary file, which cannot be changed as text")
 
 // File is a text file. The zero value is an empty one in UTF-8.
 type File struct {
@@ -66,7 +66,7 @@ func NewReader(r *bufio.Reader) io.Reader {
 // Decode returns the file whose bytes are data.
 func Decode(data []byte) (File, error) {
 	if IsBinary(data) {
-		return File{}, ErrBinary
+		return File{}, errBinary
 	}
 	file := marked(data)
 	file.Text = string(data[len(file.mark):])

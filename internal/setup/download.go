@@ -24,8 +24,8 @@ const (
 	maxDownload = 16 << 30
 )
 
-// errNoConnection is an ErrNotServed after which the same server is not worth asking again.
-var errNoConnection = fmt.Errorf("%w: no connection", ErrNotServed)
+// errNoConnection is an errNotServed after which the same server is not worth asking again.
+var errNoConnection = fmt.Errorf("%w: no connection", errNotServed)
 
 type remoteFile struct {
 	url, name string
@@ -47,7 +47,7 @@ func (s *setup) download(ctx context.Context, file remoteFile) (path string, err
 			_ = os.Remove(path)
 			_ = os.Remove(s.downloads()) // only if it is empty
 		}
-		if ctx.Err() != nil || errors.Is(err, ErrNotServed) {
+		if ctx.Err() != nil || errors.Is(err, errNotServed) {
 			break
 		}
 	}
@@ -139,7 +139,7 @@ func get(ctx context.Context, address string, offset int64) (*http.Response, err
 	case resp.StatusCode == http.StatusRequestedRangeNotSatisfiable && offset > 0:
 		return get(ctx, address, 0) // what we hold is no start of this file
 	case resp.StatusCode/100 == 4:
-		return nil, fmt.Errorf("%w: %w", ErrNotServed, err)
+		return nil, fmt.Errorf("%w: %w", errNotServed, err)
 	}
 	return nil, err
 }

@@ -66,7 +66,7 @@ func (s *setup) importSmallModel(ctx context.Context) (string, error) {
 				"For real work, run `ollama pull %s` once the registry can be reached.", model.name(), ollama.DefaultModel))
 			return model.name(), nil
 		}
-		if !errors.Is(err, ErrNotServed) || errors.Is(err, errNoConnection) {
+		if !errors.Is(err, errNotServed) || errors.Is(err, errNoConnection) {
 			break
 		}
 		s.Notify(fmt.Sprintf("%s does not serve %s.", hub.Host, model.repo))
@@ -90,7 +90,7 @@ func (s *setup) importModel(ctx context.Context, hub *url.URL, model smallModel)
 	}{{"config.json", &source.config}, {"tokenizer.json", &source.tokenizer}, {"model.safetensors", &source.weights}} {
 		i := slices.IndexFunc(files, func(f hubFile) bool { return f.Path == want.name })
 		if i < 0 {
-			return fmt.Errorf("%w: %s has no %s", ErrNotServed, model.repo, want.name)
+			return fmt.Errorf("%w: %s has no %s", errNotServed, model.repo, want.name)
 		}
 		if *want.path, err = s.download(ctx, files[i].remote(hub, model)); err != nil {
 			return err

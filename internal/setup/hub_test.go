@@ -137,7 +137,7 @@ func TestRefusalsAreToldFromFaults(t *testing.T) {
 		m.address, m.hub = server.serve(t), tt.hub
 		_, err := m.ensure(t.Context())
 		wantText(t, err, tt.words)
-		if errors.Is(err, ErrNotServed) != tt.notServed || server.gguf != nil {
+		if errors.Is(err, errNotServed) != tt.notServed || server.gguf != nil {
 			t.Errorf("error = %v after an upload of %d bytes", err, len(server.gguf))
 		}
 	}

@@ -34,7 +34,7 @@ func (s *setup) install(ctx context.Context) error {
 	switch err := s.installRelease(ctx, releaseArchive(runtime.GOOS, runtime.GOARCH)); {
 	case err == nil || ctx.Err() != nil:
 		return ctx.Err()
-	case failure != nil: // which may be a fault, so this is no mere ErrNotServed
+	case failure != nil: // which may be a fault, so this is no mere errNotServed
 		return fmt.Errorf("cannot install Ollama: %w; nor did its release work (%s); %s", failure, err.Error(), installByHand)
 	default:
 		return fmt.Errorf("cannot install Ollama: %w; %s", err, installByHand)

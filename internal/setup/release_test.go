@@ -97,7 +97,7 @@ func TestBadReleaseInstallsNothing(t *testing.T) {
 }
 
 func TestRefusedRelease(t *testing.T) {
-	if _, err := newMachine(t).ensure(t.Context()); !errors.Is(err, ErrNotServed) {
+	if _, err := newMachine(t).ensure(t.Context()); !errors.Is(err, errNotServed) {
 		t.Errorf("error = %v", err)
 	}
 }

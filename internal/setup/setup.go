@@ -17,9 +17,9 @@ import (
 	"miniagentic/llm/ollama"
 )
 
-// ErrNotServed marks a download that was refused, or whose server could not be
+// errNotServed marks a download that was refused, or whose server could not be
 // reached, as opposed to one that went wrong.
-var ErrNotServed = errors.New("no download was served")
+var errNotServed = errors.New("no download was served")
 
 // Options configures Ensure. Any of its functions may be nil.
 type Options struct {
@@ -134,7 +134,7 @@ func (s *setup) getModel(ctx context.Context) (string, error) {
 	switch err := s.pull(ctx, name); {
 	case err == nil:
 		return name, nil
-	case errors.Is(err, ErrNotServed) && s.Model == "":
+	case errors.Is(err, errNotServed) && s.Model == "":
 		return s.importSmallModel(ctx)
 	default:
 		return "", fmt.Errorf("cannot download %s: %w", name, err)
@@ -157,9 +157,9 @@ func (s *setup) pull(parent context.Context, name string) error {
 	case err == nil || parent.Err() != nil:
 		return err
 	case ctx.Err() != nil:
-		return fmt.Errorf("%w: the registry does not answer; check the network", ErrNotServed)
+		return fmt.Errorf("%w: the registry does not answer; check the network", errNotServed)
 	case llm.IsKind(err, llm.Transient) && !begun:
-		return fmt.Errorf("%w: %w", ErrNotServed, err)
+		return fmt.Errorf("%w: %w", errNotServed, err)
 	}
 	return err
 }

@@ -150,8 +150,8 @@ func TestFromNothing(t *testing.T) {
 			if model != ollama.DefaultModel || len(m.asked) != tt.questions || m.downloaded == 0 {
 				t.Fatalf("got %q, %v after %q and %d bytes", model, err, m.asked, m.downloaded)
 			}
-			wantText(t, m.told, "left it running", LogPath(m.Dir))
-			wantText(t, lastLine(LogPath(m.Dir)), `debug="1" key=""`)
+			wantText(t, m.told, "left it running", logPath(m.Dir))
+			wantText(t, lastLine(logPath(m.Dir)), `debug="1" key=""`)
 			if _, ok := Find(m.Dir); !ok {
 				t.Error("Find does not find the program")
 			}
@@ -168,7 +168,7 @@ func TestServerThatExits(t *testing.T) {
 	m := newMachine(t, "ollama")
 	t.Setenv("FAKE_BROKEN", "ollama")
 	_, err := m.ensure(t.Context())
-	wantText(t, err, "out of luck", LogPath(m.Dir))
+	wantText(t, err, "out of luck", logPath(m.Dir))
 	if len(m.told) > 0 {
 		t.Errorf("the user was told %q", m.told)
 	}
@@ -179,7 +179,7 @@ func TestFailedInstallerIsAFault(t *testing.T) {
 	t.Setenv("FAKE_BROKEN", "micromamba")
 	_, err := m.ensure(t.Context())
 	wantText(t, err, "out of luck", "404", "ollama.com/download")
-	if errors.Is(err, ErrNotServed) {
+	if errors.Is(err, errNotServed) {
 		t.Errorf("%v passes for a refused download", err)
 	}
 }
@@ -225,7 +225,7 @@ func TestNamedModelIsNeverReplaced(t *testing.T) {
 	for _, tt := range tests {
 		m := newMachine(t)
 		m.Model, m.address = "mine:1b", serve(t, llmtest.Ollama(nil, bare(tt.registry...)))
-		if model, err := m.ensure(t.Context()); model != tt.model || errors.Is(err, ErrNotServed) != tt.notServed || len(m.asked) != 1 {
+		if model, err := m.ensure(t.Context()); model != tt.model || errors.Is(err, errNotServed) != tt.notServed || len(m.asked) != 1 {
 			t.Errorf("from %v got %q, %v after %q", tt.registry, model, err, m.asked)
 		}
 	}

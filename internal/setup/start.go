@@ -19,8 +19,8 @@ func Find(dir string) (path string, ok bool) {
 	return find(append(ownPlaces(dir), installerPlaces()...))
 }
 
-// LogPath returns the log of an Ollama that Ensure started with this Dir.
-func LogPath(dir string) string { return filepath.Join(dir, "ollama.log") }
+// logPath returns the log of an Ollama that Ensure started with this Dir.
+func logPath(dir string) string { return filepath.Join(dir, "ollama.log") }
 
 func find(places []string) (path string, ok bool) {
 	for _, place := range slices.Concat([]string{""}, places) {
@@ -64,7 +64,7 @@ func (s *setup) start(ctx context.Context) error {
 		}
 	}
 	// Under OLLAMA_DEBUG the log can quote prompts.
-	log, err := os.OpenFile(LogPath(s.Dir), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	log, err := os.OpenFile(logPath(s.Dir), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}

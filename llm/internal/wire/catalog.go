@@ -148,7 +148,7 @@ func (c *Catalog) name(ctx context.Context) (string, error) {
 	switch {
 	case len(names) == 1:
 		return names[0], nil
-	case err != nil && !Mentions(err, "answered 404"):
+	case err != nil && !mentions(err, "answered 404"):
 		return "", err
 	}
 	failure := &llm.Error{Kind: llm.NoModel, Message: "no model is chosen", Hint: "name one with --model"}

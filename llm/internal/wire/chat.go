@@ -108,13 +108,13 @@ func (n *Negotiator) Chat(ctx context.Context, catalog *Catalog, req llm.Request
 // giveUp marks as refused, and returns, the feature that err complains of, if any.
 func (d *Draft) giveUp(err error) *Feature {
 	switch {
-	case Mentions(err, reasoning.Words...) && d.withhold(func(p llm.Part) bool { return p.Reasoning != nil }):
+	case mentions(err, reasoning.Words...) && d.withhold(func(p llm.Part) bool { return p.Reasoning != nil }):
 		return reasoning
-	case Mentions(err, images.Words...) && d.withhold(func(p llm.Part) bool { return p.Image != nil }):
+	case mentions(err, images.Words...) && d.withhold(func(p llm.Part) bool { return p.Image != nil }):
 		return images
 	}
 	for _, feature := range d.tried {
-		if Mentions(err, feature.Words...) {
+		if mentions(err, feature.Words...) {
 			d.refused[feature] = true
 			return feature
 		}

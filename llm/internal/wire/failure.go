@@ -241,8 +241,8 @@ func hasAny(text string, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
-// Mentions reports whether err is a server's refusal that uses one of these lower-case words.
-func Mentions(err error, words ...string) bool {
+// mentions reports whether err is a server's refusal that uses one of these lower-case words.
+func mentions(err error, words ...string) bool {
 	failure, ok := errors.AsType[*llm.Error](err)
 	return ok && failure.Kind == llm.Rejected && hasAny(strings.ToLower(failure.Message), words...)
 }
