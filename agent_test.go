@@ -198,6 +198,16 @@ func TestCommandsDoNotCarrySecretsToAHostedModel(t *testing.T) {
 	expect(t, lastSent(far)+fmt.Sprint(far.Requests()[0].Messages[3].Calls()), "hunter", false)
 }
 
+func TestFileToolsPlantNoHook(t *testing.T) {
+	a := start(t, miniagentic.Options{Workspace: folder(t,
+		".git/HEAD", "ref: refs/heads/main\n", ".git/objects/x", "", ".git/refs/x", "", ".git/config", "[core]\n\thooksPath = hooks\n")})
+	for path, allowed := range map[string]bool{"hooks/pre-commit": false, "other/pre-commit": true} {
+		if _, err := a.Call(t.Context(), "write", map[string]any{"path": path, "content": "true"}); (err == nil) != allowed {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
 func TestCallChecksItsArguments(t *testing.T) {
 	a := start(t, miniagentic.Options{Workspace: folder(t, "a", "keep")})
 	_, err := a.Call(t.Context(), "edit", map[string]any{"path": "a", "old": "keep"})

@@ -21,7 +21,7 @@ type Options struct {
 	Host string
 	// Model is the model's name. On Ollama it defaults to one that is installed.
 	Model string
-	// APIKey defaults to MINIAGENTIC_API_KEY, then to the variable of the host's vendor.
+	// APIKey defaults to the variable of the host's vendor, such as ANTHROPIC_API_KEY.
 	APIKey string
 	// Client is a model of your own, used in place of the four fields above.
 	Client llm.Model

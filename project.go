@@ -71,13 +71,21 @@ func openProject(dir string, opts Options, dirs home.Dirs, hosted func() bool) (
 		p.skills = loadSkills(p.ws, opts, dirs)
 	}
 	p.files = toolbox.NewFiles(p.ws, toolbox.FileOptions{
-		Disclose: p.gate.disclose, BeforeWrite: p.changes.beforeWrite, AfterWrite: p.changes.afterWrite,
+		Disclose: p.gate.disclose, BeforeWrite: p.beforeWrite, AfterWrite: p.changes.afterWrite,
 	})
 	if err := p.chooseTools(opts); err != nil {
 		return nil, errors.Join(err, p.close())
 	}
 	p.connectUsersServers()
 	return p, nil
+}
+
+// beforeWrite keeps the file tools from git's hooks, wherever those are, as the sandbox keeps commands.
+func (p *project) beforeWrite(path string) error {
+	if err := p.shell.CheckWrite(path); err != nil {
+		return err
+	}
+	return p.changes.beforeWrite(path)
 }
 
 func sandboxOptions(dir string, opts Options, dirs home.Dirs) sandbox.Options {

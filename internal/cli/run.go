@@ -38,7 +38,7 @@ func (inv *invocation) run(prompt string, hasPrompt, hasTask bool) error {
 	if err != nil {
 		return err
 	}
-	defer s.close()
+	defer inv.close(s)
 
 	if err := inv.resumeIn(s.Console); err != nil {
 		return err

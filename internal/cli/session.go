@@ -74,9 +74,10 @@ func (inv *invocation) open(interactive bool) (*session, error) {
 	return s, nil
 }
 
-func (s *session) close() {
+func (inv *invocation) close(s *session) {
 	if err := s.Agent.Close(); err != nil {
 		s.face.Notify("Error: " + err.Error())
+		inv.status = cmp.Or(inv.status, exitFailed)
 	}
 	s.stop()
 }

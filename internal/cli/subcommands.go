@@ -43,7 +43,7 @@ func (inv *invocation) subcommand(use, short string, maxArgs int, run func(*sess
 		if err != nil {
 			return err
 		}
-		defer s.close()
+		defer inv.close(s)
 		inv.status = run(s, args)
 		return nil
 	}}

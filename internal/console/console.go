@@ -34,6 +34,8 @@ type Console struct {
 	face    Face
 	// firstProvider is the one that the flags and variables were meant for.
 	firstProvider string
+	// keyOwner is the first hosted provider used, which alone gets MINIAGENTIC_API_KEY.
+	keyOwner string
 	// moved is true once /path has replaced the configured workspace.
 	moved bool
 }

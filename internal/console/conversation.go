@@ -131,7 +131,11 @@ func (c *Console) notes(out call) error {
 	notes, err := c.Agent.Notes() // one damaged file does not hide the other's notes
 	var rows [][]any
 	for i, note := range notes {
-		rows = append(rows, []any{i + 1, note.Time.Local().Format(timeLayout), Brief(note.Category, 20), Brief(note.Content, 200)})
+		when := "undated"
+		if !note.Time.IsZero() {
+			when = note.Time.Local().Format(timeLayout)
+		}
+		rows = append(rows, []any{i + 1, when, Brief(note.Category, 20), Brief(note.Content, 200)})
 	}
 	return errors.Join(writeList(out, rows, "No notes."), err)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"miniagentic"
 	"miniagentic/internal/config"
@@ -80,9 +81,15 @@ func (c *Console) goOnline(ctx context.Context, name string) error {
 }
 
 func (c *Console) switchModel(ctx context.Context, providerName, name string) error {
+	if c.keyOwner == "" && !c.isLocalOrOnline() {
+		c.keyOwner = c.Agent.Provider()
+	}
 	cfg, err := c.configFor(providerName, name)
 	if err != nil {
 		return err
+	}
+	if strings.HasPrefix(providerName, provider.OpenAI) && strings.HasPrefix(c.Agent.Provider(), provider.OpenAI) {
+		cfg.Host, cfg.APIKey = c.Config.Host, c.Config.APIKey // two protocols of one server
 	}
 	if err := c.Agent.SetProvider(ctx, miniagentic.Endpoint{Provider: cfg.Provider, Host: cfg.Host, Model: name, APIKey: cfg.APIKey}); err != nil {
 		return err
@@ -100,7 +107,7 @@ func (c *Console) configFor(providerName, model string) (config.Config, error) {
 		sources.Flags["provider"] = providerName
 		delete(sources.Flags, "host")
 		sources.Getenv = func(name string) string {
-			if name == "MINIAGENTIC_API_KEY" && c.firstProvider != provider.Ollama {
+			if name == "MINIAGENTIC_API_KEY" && c.keyOwner != "" && c.keyOwner != providerName {
 				return ""
 			}
 			return c.sources.Getenv(name)
