@@ -1,11 +1,13 @@
 package ollama
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 
 	"miniagentic/llm"
@@ -29,10 +31,18 @@ func (c *Client) Chat(ctx context.Context, req llm.Request, emit func(llm.Delta)
 		emit(llm.Delta{Kind: llm.DeltaNotice, Text: *notice})
 	}
 	reply := stream{emit: emit}
-	if err := call(ctx, c, "api/chat", c.encode(model, req), reply.add); err != nil {
+	if err := c.chat(ctx, model, req, reply.add); err != nil {
 		return llm.Reply{}, err
 	}
 	return reply.finish(model, req)
+}
+
+func (c *Client) chat(ctx context.Context, model card, req llm.Request, each func(chunk) error) error {
+	body, err := c.encode(model, req)
+	if err != nil {
+		return &llm.Error{Kind: llm.Rejected, Message: "cannot encode the request: " + err.Error()}
+	}
+	return exchange(ctx, c, http.MethodPost, "api/chat", bytes.NewReader(body), each)
 }
 
 type chunk struct {

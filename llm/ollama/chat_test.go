@@ -145,7 +145,7 @@ func TestConversationSurvivesTheWire(t *testing.T) {
 		t.Error(diff)
 	}
 	bodies := server.Bodies()
-	if start, _, _ := strings.Cut(string(bodies[0]), `],"tools"`); !strings.HasPrefix(string(bodies[1]), start) {
+	if start := strings.TrimSuffix(string(bodies[0]), "]}"); !strings.HasPrefix(string(bodies[1]), start) {
 		t.Errorf("the second request does not extend the first:\n%s%s", bodies[0], bodies[1])
 	}
 }

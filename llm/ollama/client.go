@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"miniagentic/llm"
+	"miniagentic/llm/internal/wire"
 )
 
 // DefaultModel is the model to use, or to pull, when the user names none.
@@ -53,7 +54,10 @@ type Client struct {
 	card    atomic.Pointer[card]
 	loading chan struct{}          // held while the window is being fitted
 	notice  atomic.Pointer[string] // news of the fitting, for the next Chat to tell
-	schemas sync.Map               // a tool's schema → its plain form
+
+	encoding sync.Mutex
+	schemas  map[string]json.RawMessage // a tool's schema → its plain form
+	history  wire.History[[]byte]
 }
 
 // New returns a client. It does no I/O.
@@ -62,7 +66,7 @@ func New(opts Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{opts: opts, host: host, loading: make(chan struct{}, 1), http: &http.Client{
+	return &Client{opts: opts, host: host, loading: make(chan struct{}, 1), schemas: map[string]json.RawMessage{}, http: &http.Client{
 		// Only connecting has a time limit: a first token can take minutes.
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
@@ -117,13 +121,11 @@ func call[T any](ctx context.Context, c *Client, path string, body any, each fun
 	if body == nil {
 		return exchange(ctx, c, http.MethodGet, path, nil, each)
 	}
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(body); err != nil {
-		return &llm.Error{Kind: llm.Rejected, Message: "cannot encode the request: " + err.Error()}
+	data, err := json.Marshal(body)
+	if err != nil {
+		return err
 	}
-	return exchange(ctx, c, http.MethodPost, path, &data, each)
+	return exchange(ctx, c, http.MethodPost, path, bytes.NewReader(data), each)
 }
 
 // fetch is call for an endpoint that answers with one value.

@@ -29,7 +29,7 @@ func (c *Client) Warm(ctx context.Context, req llm.Request) error {
 	// Templates render the system text and the tools only along with a user's message.
 	req.Messages = append(slices.Clip(req.Messages), llm.UserText("."))
 	req.Schema, req.MaxTokens = nil, 1
-	return call(ctx, c, "api/chat", c.encode(model, req), func(struct{}) error { return nil })
+	return c.chat(ctx, model, req, func(chunk) error { return nil })
 }
 
 // Close hands a model kept by KeepLoaded back to Ollama's usual expiry, and

@@ -2,17 +2,17 @@ package ollama
 
 import (
 	"encoding/json"
-	"strings"
 
 	"miniagentic/llm"
+	"miniagentic/llm/internal/wire"
 )
 
 // toolTemperature replaces Ollama's 0.8, at which small models garble paths and quoted code.
 const toolTemperature = 0.2
 
+// request lacks only its messages, which encode adds.
 type request struct {
 	Model     string          `json:"model"`
-	Messages  []message       `json:"messages,omitempty"`
 	Tools     []tool          `json:"tools,omitempty"`
 	Format    json.RawMessage `json:"format,omitempty"`
 	Think     any             `json:"think,omitempty"`
@@ -74,28 +74,34 @@ func (c *Client) settings(model card) request {
 	return out
 }
 
-func (c *Client) encode(model card, req llm.Request) request {
+func (c *Client) encode(model card, req llm.Request) ([]byte, error) {
+	c.encoding.Lock()
+	defer c.encoding.Unlock()
 	out := c.settings(model)
 	out.Format, out.Options.MaxTokens = req.Schema, req.MaxTokens
 	if model.Thinking {
 		out.Think = c.think(req)
 	}
 	for _, spec := range req.Tools {
-		schema, ok := c.schemas.Load(string(spec.Schema))
+		schema, ok := c.schemas[string(spec.Schema)]
 		if !ok {
 			schema = plainSchema(spec.Schema)
-			c.schemas.Store(string(spec.Schema), schema)
+			c.schemas[string(spec.Schema)] = schema
 		}
-		out.Tools = append(out.Tools, tool{"function", function{spec.Name, spec.Description, schema.(json.RawMessage)}})
+		out.Tools = append(out.Tools, tool{"function", function{spec.Name, spec.Description, schema}})
 	}
-	out.Messages = make([]message, 0, len(req.Messages)+1)
+	pieces, comma := make([][]byte, 0, 2*len(req.Messages)+1), []byte(",")
 	if req.System != "" {
-		out.Messages = append(out.Messages, message{Role: "system", Content: req.System})
+		pieces = append(pieces, wire.Items(message{Role: "system", Content: req.System}))
 	}
-	for _, m := range req.Messages {
-		out.Messages = append(out.Messages, encodeMessage(model, m))
+	// A client keeps to one model, so nothing else bears on a message's encoding.
+	for _, encoded := range c.history.Encode(req.Messages, "", func(_ [][]byte, m llm.Message) []byte { return wire.Items(encodeMessage(model, m)) }) {
+		if len(pieces) > 0 {
+			pieces = append(pieces, comma)
+		}
+		pieces = append(pieces, encoded)
 	}
-	return out
+	return wire.Body(out, "messages", pieces)
 }
 
 func (c *Client) think(req llm.Request) any {
@@ -125,12 +131,9 @@ func encodeMessage(model card, m llm.Message) message {
 		}
 	}
 	for i, call := range m.Calls() {
-		wire := toolCall{ID: call.ID}
-		wire.Function.Index, wire.Function.Name, wire.Function.Args = i, call.Name, json.RawMessage(call.Args)
-		if !strings.HasPrefix(strings.TrimSpace(call.Args), "{") || !json.Valid(wire.Function.Args) {
-			wire.Function.Args = json.RawMessage("{}") // anything but an object would fail every later request
-		}
-		out.Calls = append(out.Calls, wire)
+		sent := toolCall{ID: call.ID}
+		sent.Function.Index, sent.Function.Name, sent.Function.Args = i, call.Name, json.RawMessage(wire.Args(&call))
+		out.Calls = append(out.Calls, sent)
 	}
 	return out
 }

@@ -44,7 +44,7 @@ func equal(a, b llm.Message) bool {
 }
 
 // Items encodes values as the inside of a JSON array. Any raw JSON in them must be valid.
-func Items(values ...Object) []byte {
+func Items[T any](values ...T) []byte {
 	if len(values) == 0 {
 		return nil
 	}
@@ -52,9 +52,9 @@ func Items(values ...Object) []byte {
 	return array[1 : len(array)-1]
 }
 
-// Body returns fields with one more, the array that is written in pieces. It
+// Body returns the object fields with one more, the array that is written in pieces. It
 // comes last, so that a request starts with the bytes of the one before.
-func Body(fields Object, name string, pieces [][]byte) ([]byte, error) {
+func Body(fields any, name string, pieces [][]byte) ([]byte, error) {
 	head, err := marshal(fields)
 	if err != nil {
 		return nil, err
