@@ -159,12 +159,24 @@ func (w *Workspace) report(abs string) string {
 
 // followLinks is filepath.EvalSymlinks for a path that need not exist. What it
 // cannot look at it leaves as it is, for opening to refuse.
-func followLinks(abs string) (string, error) {
+func followLinks(abs string) (string, error) { return targets{}.follow(abs) }
+
+// targets remembers where paths lead, so that a list of them costs one look at each folder.
+type targets map[string]string
+
+func (known targets) follow(abs string) (string, error) {
 	links := 0
 	var follow func(string) (string, error)
 	follow = func(abs string) (string, error) {
-		if target, err := filepath.EvalSymlinks(abs); err == nil {
+		if target, ok := known[abs]; ok {
 			return target, nil
+		}
+		// EvalSymlinks would look at every folder on the way to find that out.
+		if _, err := os.Lstat(abs); !errors.Is(err, fs.ErrNotExist) {
+			if target, err := filepath.EvalSymlinks(abs); err == nil {
+				known[abs] = target
+				return target, nil
+			}
 		}
 		if filepath.Dir(abs) == abs {
 			return abs, nil
