@@ -155,8 +155,11 @@ func (x *exchange) chatCompletions() {
 	chunk := func(usage any, choices ...object) {
 		x.send(object{"id": "chatcmpl-1", "object": "chat.completion.chunk", "model": wire.Model, "choices": append([]object{}, choices...), "usage": usage})
 	}
+	delta := object{"role": "assistant"} // only the first chunk names the role
 	say := func(key string, value any) {
-		chunk(nil, object{"index": 0, "delta": object{"role": "assistant", key: value}})
+		delta[key] = value
+		chunk(nil, object{"index": 0, "delta": delta})
+		delta = object{}
 	}
 	inTags := false
 	tag := func(thinking bool) {
@@ -187,7 +190,7 @@ func (x *exchange) chatCompletions() {
 	if reply.Cut {
 		finish = "length"
 	}
-	chunk(nil, object{"index": 0, "delta": object{}, "finish_reason": finish})
+	chunk(nil, object{"index": 0, "delta": delta, "finish_reason": finish})
 	if u := reply.Usage; wire.Options.Usage {
 		chunk(object{"prompt_tokens": u.Input, "completion_tokens": u.Output, "total_tokens": u.Input + u.Output, "prompt_tokens_details": cacheDetails(u)})
 	}

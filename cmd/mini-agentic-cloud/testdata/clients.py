@@ -38,7 +38,6 @@ def tools() -> None:
         ) as chunks:
             completion = chunks.get_final_completion()
         message = completion.choices[0].message
-        message.role = "assistant"  # the scripted server repeats it in each chunk, and the package joins those
         chat += [message, {"role": "tool", "tool_call_id": message.tool_calls[0].id, "content": "text"}]
         report(completion.usage)
 
