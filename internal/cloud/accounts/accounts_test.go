@@ -167,6 +167,25 @@ func TestEachTokenOpensOneDoor(t *testing.T) {
 	})
 }
 
+func TestAResetShutsOutWhoeverHadTheAccount(t *testing.T) {
+	each(t, func(r *rig) {
+		key := r.must(r.NewKey(r.ctx, r.account, ""))
+		device, code, err := r.startDevice(r.ctx, here, "")
+		r.check(err)
+		r.check(r.Decide(r.ctx, here, r.account, code, true))
+		r.must(r.Reset(r.ctx, r.must(r.NewReset(r.ctx, r.account)), password))
+		r.want("their key", r.must(r.Authenticate(r.ctx, key)), "")
+		state, _, err := r.poll(r.ctx, device)
+		r.check(err)
+		r.want("the terminal that they approved", state, denied)
+
+		added := r.must(r.Create(r.ctx, "new@example.com"))
+		key = r.must(r.NewKey(r.ctx, added, ""))
+		r.must(r.Reset(r.ctx, r.must(r.NewReset(r.ctx, added)), password))
+		r.want("the operator's key, after a first password", r.must(r.Authenticate(r.ctx, key)), added)
+	})
+}
+
 func TestNoSecretIsStored(t *testing.T) {
 	path := storetest.SQLite(t)
 	r := newRig(t, storetest.Open(t, path))
@@ -231,6 +250,7 @@ func TestOnlyTrustedProxiesAreBelieved(t *testing.T) {
 		{"10.0.0.1:1", "192.0.2.9, 192.0.2.1, 10.0.0.2", "cloud.example", "192.0.2.1", "https://cloud.example"},
 		{"[::ffff:10.0.0.1]:1", "[2001:db8::1]:443", "[::1]:8080", "2001:db8::1", "https://[::1]:8080"},
 		{"10.0.0.1:1", "192.0.2.9, unknown", "$(x)", "10.0.0.1", "https://localhost"},
+		{"192.0.2.1:1", "", `a"<b`, "192.0.2.1", "http://localhost"},
 	} {
 		r := httptest.NewRequest(http.MethodGet, "/", nil)
 		r.RemoteAddr, r.Host = c.peer, c.host

@@ -27,7 +27,7 @@ func (o Options) Origin(r *http.Request) string {
 	}
 	// A Host header may hold what a shell would run, and the origin is shown in commands.
 	host := r.Host
-	if strings.ContainsAny(host, "!$%&'()*+,;=~") {
+	if strings.Trim(strings.ToLower(host), "abcdefghijklmnopqrstuvwxyz0123456789.-_:[]") != "" {
 		host = "localhost"
 	}
 	if r.TLS != nil || o.trusts(parseAddress(r.RemoteAddr)) && r.Header.Get("X-Forwarded-Proto") == "https" {

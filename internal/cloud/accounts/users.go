@@ -124,7 +124,8 @@ func (a *Accounts) Resetting(ctx context.Context, link string) (string, error) {
 	return account, err
 }
 
-// Reset uses up a reset link, signs every browser out, and returns a new session.
+// Reset uses up a reset link, and returns a new session. Whoever knew the old
+// password may not be the owner, so all that they could have let in is revoked.
 func (a *Accounts) Reset(ctx context.Context, link, chosen string) (token string, err error) {
 	account, err := a.Resetting(ctx, link)
 	if err != nil {
@@ -135,8 +136,12 @@ func (a *Accounts) Reset(ctx context.Context, link, chosen string) (token string
 		return "", err
 	}
 	err = a.db.Tx(ctx, func(ctx context.Context) (err error) {
-		if _, err = a.lockUser(ctx, account); err == nil {
+		old, err := a.lockUser(ctx, account)
+		if err == nil {
 			_, err = a.Resetting(ctx, link)
+		}
+		if err == nil && old != "" {
+			err = a.revokeAll(ctx, account)
 		}
 		if err == nil {
 			token, err = a.setPassword(ctx, account, hash)
@@ -152,9 +157,17 @@ func (a *Accounts) Disable(ctx context.Context, account string) error {
 		if _, err := a.db.Exec(ctx, `UPDATE users SET disabled = 1 WHERE account = $1`, account); err != nil {
 			return err
 		}
-		_, err := a.db.Exec(ctx, `DELETE FROM tokens WHERE account = $1`, account)
-		return err
+		return a.revokeAll(ctx, account)
 	})
+}
+
+// revokeAll includes the terminals that are approved and have yet to fetch their tokens.
+func (a *Accounts) revokeAll(ctx context.Context, account string) error {
+	_, err := a.db.Exec(ctx, `UPDATE devices SET state = $2 WHERE account = $1`, account, denied)
+	if err == nil {
+		_, err = a.db.Exec(ctx, `DELETE FROM tokens WHERE account = $1`, account)
+	}
+	return err
 }
 
 // Enable lets a disabled user sign in again.
