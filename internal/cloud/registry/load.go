@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/currency"
 )
 
 const (
@@ -57,17 +58,24 @@ func Parse(data []byte) (*Registry, error) {
 	case r.Version != version:
 		return nil, fmt.Errorf("the registry must start with \"version: %d\"; `mini-agentic-cloud registry example` prints one", version)
 	}
+	var rest any
+	if err := decoder.Decode(&rest); rest != nil || err != nil && !errors.Is(err, io.EOF) {
+		return nil, errors.New("the registry must be one YAML document: remove the --- that divides it")
+	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(data, &document); err != nil {
 		return nil, err
 	}
 	r.Currency = cmp.Or(r.Currency, "USD")
 	err = errors.Join(
-		wholeNumbers(&document),
+		checkNumbers(&document),
 		checkEach("upstream", r.Upstreams, (*Upstream).check),
 		checkEach("model", r.Models, r.checkModel),
 		checkEach("plan", r.Plans, (*Plan).check),
 	)
+	if _, unknown := currency.ParseISO(r.Currency); unknown != nil {
+		err = errors.Join(err, fmt.Errorf("currency is %q, but must be an ISO 4217 code such as USD", r.Currency))
+	}
 	if _, ok := r.Plan(r.DefaultPlan); !ok {
 		err = errors.Join(err, fmt.Errorf("default_plan is %q, but must name one of the plans", r.DefaultPlan))
 	}
@@ -77,13 +85,17 @@ func Parse(data []byte) (*Registry, error) {
 	return &r, nil
 }
 
-// wholeNumbers refuses fractions, which the decoder would cut: a price of 0.5 would be free.
-func wholeNumbers(node *yaml.Node) (err error) {
-	if node.Tag == "!!float" {
-		return fmt.Errorf("line %d: %s must be a whole number, or in quotes if it is text", node.Line, node.Value)
+// checkNumbers refuses those that would be misread: 0.5 as free, 0300 as octal, and 0 as a wish for the default.
+func checkNumbers(node *yaml.Node) (err error) {
+	if node.Tag == "!!float" || node.Tag == "!!int" && len(node.Value) > 1 && node.Value[0] == '0' {
+		return fmt.Errorf("line %d: %s must be a whole number with no leading zero, or in quotes if it is text", node.Line, node.Value)
 	}
-	for _, child := range node.Content {
-		err = errors.Join(err, wholeNumbers(child))
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 && node.Content[i+1].Value == "0" &&
+			slices.Contains([]string{"cache_read", "cache_write", "concurrency"}, child.Value) {
+			err = errors.Join(err, fmt.Errorf("line %d: %s must be 1 or more, or left out for its default", child.Line, child.Value))
+		}
+		err = errors.Join(err, checkNumbers(child))
 	}
 	return err
 }

@@ -19,10 +19,7 @@ import (
 
 // parsePages sets each page in the layout, and names it after its file.
 func parsePages(reg *registry.Registry) (map[string]*template.Template, error) {
-	unit, err := currency.ParseISO(reg.Currency)
-	if err != nil {
-		return nil, fmt.Errorf("the registry's currency is %q, but must be an ISO 4217 code such as USD", reg.Currency)
-	}
+	unit := currency.MustParseISO(reg.Currency) // the registry has checked it
 	english := locale.NewPrinter(language.English)
 	functions := template.FuncMap{
 		"number":           func(n any) string { return english.Sprintf("%d", n) },

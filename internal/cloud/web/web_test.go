@@ -41,11 +41,6 @@ func TestPublicPagesFollowTheRegistry(t *testing.T) {
 	r.get("/credits").want(ok, "no models yet")
 	r.get("/install.sh").want(missing)
 	r.post("/billing/checkout").want(missing)
-
-	r.Registry.Currency = "dollars"
-	if _, err := New(r.Options); err == nil || !strings.Contains(err.Error(), "ISO 4217") {
-		t.Errorf("got %v for an unknown currency", err)
-	}
 }
 
 func TestSigningUpInAndOut(t *testing.T) {
