@@ -105,7 +105,7 @@ func noCredits(account ledger.Account, req request) error {
 
 func (c *call) showCredits(account ledger.Account) {
 	if account.ID != "" {
-		c.w.Header().Set(CreditsHeader, fmt.Sprint(account.Balance))
+		c.w.Header().Set(creditsHeader, fmt.Sprint(account.Balance))
 	}
 }
 

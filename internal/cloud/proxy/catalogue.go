@@ -67,7 +67,7 @@ func (p *Proxy) showAccount(w http.ResponseWriter, r *http.Request, id string) e
 	if err != nil {
 		return err
 	}
-	w.Header().Set(CreditsHeader, fmt.Sprint(account.Balance))
+	w.Header().Set(creditsHeader, fmt.Sprint(account.Balance))
 	writeJSON(w, http.StatusOK, document{
 		"name": account.Name, "plan": account.Plan.Name, "plan_title": account.Plan.Title, "plan_credits": account.Plan.Credits,
 		"credits": account.Balance, "reserved": account.Held, "renews_at": account.PeriodEnd,

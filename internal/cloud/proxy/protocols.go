@@ -79,7 +79,7 @@ func responsesShape() rule {
 		"function_call_output":    fields{"output": content}.and("id call_id status"),
 		"custom_tool_call":        fields{}.and("id call_id name input status"),
 		"custom_tool_call_output": fields{"output": content}.and("id call_id status"),
-		"reasoning":               fields{}.and("id summary content encrypted_content status"),
+		"reasoning":               fields{"encrypted_content": someText}.and("id summary content status"),
 	})
 	// With nothing but its id, an item stands for one that the vendor has stored.
 	substances := map[string]string{

@@ -20,9 +20,9 @@ import (
 	"miniagentic/internal/cloud/registry"
 )
 
-// CreditsHeader gives the balance on a metered response: after its debit, or
+// creditsHeader gives the balance on a metered response: after its debit, or
 // before it if the response is a stream.
-const CreditsHeader = "X-Credits-Left"
+const creditsHeader = "X-Credits-Left"
 
 // shortestKey is the least length at which a key can be told from a reply's own words.
 const shortestKey = 12

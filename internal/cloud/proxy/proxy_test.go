@@ -106,7 +106,7 @@ func TestCharges(t *testing.T) {
 			if strings.Contains(test.reply, "data: ") {
 				left = 1e6
 			}
-			if got := a.Header.Get(CreditsHeader); got != fmt.Sprint(left) {
+			if got := a.Header.Get(creditsHeader); got != fmt.Sprint(left) {
 				t.Errorf("the header says %q, want %d", got, left)
 			}
 		})

@@ -54,6 +54,7 @@ func TestWhatCannotBeBoundedIsRefused(t *testing.T) {
 		{responses, `"input":[{"id":"m"}]`, "needs its content"},
 		{responses, `"input":[{"type":"message","role":"user","id":"m"}]`, "needs its content"},
 		{responses, `"input":[{"type":"reasoning","id":"r","summary":[]}]`, "encrypted_content"},
+		{responses, `"input":[{"type":"reasoning","id":"r","summary":[],"encrypted_content":""}]`, "encrypted_content"},
 		{responses, item(`{"type":"input_image","file_id":"f"}`), "file_id"},
 		{responses, item(`{"type":"input_image","detail":"original"}`), "detail"},
 		{responses, `"input":[{"type":"function_call_output","output":[{"type":"input_file","file_url":"u"}]}]`, "input_file"},
@@ -125,7 +126,7 @@ func TestNoCredits(t *testing.T) {
 	empty.wantAnswer(empty.send(responses, asking("")), 402, `"type":"insufficient_quota"`)
 	empty.wantAnswer(empty.send(chat, strings.Repeat("never parsed", 1<<20)), 402, "no credits are left")
 	a := empty.send(messages, asking(""))
-	if empty.wantAnswer(a, 402, `"type":"billing_error"`, `"type":"error"`); a.Header.Get(CreditsHeader) != "0" {
+	if empty.wantAnswer(a, 402, `"type":"billing_error"`, `"type":"error"`); a.Header.Get(creditsHeader) != "0" {
 		t.Errorf("got %v", a.Header)
 	}
 	low := newRig(t, 5000, nil)

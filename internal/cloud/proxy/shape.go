@@ -130,6 +130,14 @@ func needing(name string, rest rule) rule {
 	}
 }
 
+// someText is for a field that a server may take to be missing if it is empty.
+func someText(_ *images, value gjson.Result) error {
+	if value.Str == "" {
+		return because("must be text that is not empty")
+	}
+	return nil
+}
+
 func count(_ *images, value gjson.Result) error {
 	if value.Type != gjson.Number || strings.Trim(value.Raw, "0123456789") != "" || value.Num < 1 || value.Num > 1e15 {
 		return because("must be a whole number of 1 or more")
