@@ -36,18 +36,22 @@ func TestManagingUsers(t *testing.T) {
 	run("users uninvite b@example.com")
 	contains(t, get(invitation, ""), "has been used or has expired")
 
+	site.Env = append(site.Env, "MINIAGENTIC_CLOUD_REGISTRY=")
+	contains(t, run("registry check"), "scripted") // the one that is served
+
 	const serve = "serve --listen 127.0.0.1:0 "
 	for line, want := range map[string]string{
-		"users add a@example.com":             "already a user",
-		"users invite a@example.com":          "already a user",
-		"users add nobody":                    "email address",
-		"users add c@example.com --plan gold": "plans list",
-		"users reset c@example.com":           "users list",
-		"users uninvite c@example.com":        "no invitation",
-		serve + "--sign-up maybe":             "open, invitation or closed",
-		serve + "--trusted-proxy nginx":       "10.0.0.0/8",
-		serve + "--url https://a.example/b":   "no path",
-		serve + "--releases absent":           "must name a folder",
+		"users add a@example.com":                 "already a user",
+		"users invite a@example.com":              "already a user",
+		"users add nobody":                        "email address",
+		"users add c@example.com --plan gold":     "plans list",
+		"users reset c@example.com":               "users list",
+		"users uninvite c@example.com":            "no invitation",
+		"usage --from 2027-02-01 --to 2027-01-01": "later than",
+		serve + "--sign-up maybe":                 "open, invitation or closed",
+		serve + "--trusted-proxy nginx":           "10.0.0.0/8",
+		serve + "--url https://a.example/b":       "no path",
+		serve + "--releases absent":               "must name a folder",
 	} {
 		contains(t, run(line), "Error:", want)
 	}

@@ -34,7 +34,7 @@ func Main() int {
 		debug.SetGCPercent(20)
 		defer runtime.KeepAlive(make([]byte, 48<<20))
 	}
-	if err := Command().ExecuteContext(ctx); err != nil {
+	if err := rootCommand().ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", termtext.Clean(err.Error()))
 		return 1
 	}
@@ -50,8 +50,7 @@ type app struct {
 	ledger   *ledger.Ledger
 }
 
-// Command returns the whole command line.
-func Command() *cobra.Command {
+func rootCommand() *cobra.Command {
 	a := &app{}
 	root := &cobra.Command{
 		Use:           "mini-agentic-cloud",
@@ -62,7 +61,7 @@ func Command() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.database, "database", "", "a SQLite `FILE` or a postgres:// URL (MINIAGENTIC_CLOUD_DATABASE; default: cloud.db in the state folder)")
 	flags.StringVar(&a.registryFile, "registry", "", "the `FILE` of upstreams, models and plans (MINIAGENTIC_CLOUD_REGISTRY; default: the last one served, else the local Ollama)")
-	root.AddCommand(a.serveCommand(), a.withUserCommands(a.usersCommand()), a.plansCommand(), a.grantCommand(), a.usageCommand(), a.auditCommand(), a.registryCommand())
+	root.AddCommand(a.serveCommand(), a.usersCommand(), a.plansCommand(), a.grantCommand(), a.usageCommand(), a.auditCommand(), a.registryCommand())
 	return root
 }
 
@@ -90,11 +89,14 @@ func (a *app) opened(run runner) runner {
 	}
 }
 
+func (a *app) namedRegistry() string {
+	return home.Expand(cmp.Or(a.registryFile, os.Getenv("MINIAGENTIC_CLOUD_REGISTRY")))
+}
+
 // readRegistry falls back on the file that the database was last served with:
 // under the built-in plans, a command would renew accounts with the wrong credits.
 func (a *app) readRegistry(ctx context.Context) (err error) {
-	a.registryFile = home.Expand(cmp.Or(a.registryFile, os.Getenv("MINIAGENTIC_CLOUD_REGISTRY")))
-	if a.registryFile == "" && a.db != nil {
+	if a.registryFile = a.namedRegistry(); a.registryFile == "" {
 		err = a.db.Query(ctx, `SELECT value FROM settings WHERE name = 'registry'`).Scan(&a.registryFile)
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return err

@@ -73,19 +73,6 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func (a *app) usersCommand() *cobra.Command {
-	return group("users", "Manage users", &cobra.Command{
-		Use: "list", Short: "List users, with their plans and credits", Args: cobra.NoArgs,
-		RunE: a.opened(func(cmd *cobra.Command, _ []string) error {
-			accounts, err := a.ledger.Accounts(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return printAccounts(cmd, accounts...)
-		}),
-	})
-}
-
 func (a *app) plansCommand() *cobra.Command {
 	return group("plans", "List plans, and put users on them", &cobra.Command{
 		Use: "list", Short: "List the registry's plans", Args: cobra.NoArgs,
@@ -131,6 +118,10 @@ func (a *app) usageCommand() *cobra.Command {
 	from := cmd.Flags().Time("from", time.Time{}, []string{time.DateOnly}, "the first `DAY`, as 2027-01-31, in UTC")
 	to := cmd.Flags().Time("to", time.Time{}, []string{time.DateOnly}, "the last `DAY` (default: today)")
 	cmd.RunE = a.opened(func(cmd *cobra.Command, args []string) (err error) {
+		last := cmp.Or(*to, time.Now())
+		if from.After(last) {
+			return errors.New("--from must not be later than --to, or than today")
+		}
 		ctx, accounts := cmd.Context(), make([]ledger.Account, 1)
 		if len(args) == 1 {
 			accounts[0], err = a.named(ctx, args[0])
@@ -142,7 +133,7 @@ func (a *app) usageCommand() *cobra.Command {
 		}
 		records := [][]string{strings.Fields("day user model requests credits input cache_read cache_write output")}
 		for _, account := range accounts {
-			days, err := a.ledger.Usage(ctx, account.ID, *from, cmp.Or(*to, time.Now()))
+			days, err := a.ledger.Usage(ctx, account.ID, *from, last)
 			if err != nil {
 				return err
 			}
@@ -189,18 +180,25 @@ func (a *app) registryCommand() *cobra.Command {
 		},
 	}, &cobra.Command{
 		Use: "check", Short: "Check the registry, and list its models", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if a.namedRegistry() == "" { // the database knows which one is served
+				return a.opened(a.listModels)(cmd, args)
+			}
 			if err := a.readRegistry(cmd.Context()); err != nil {
 				return err
 			}
-			if err := a.findModels(cmd.Context()); err != nil {
-				return err
-			}
-			var rows [][]any
-			for _, m := range a.registry.Models {
-				rows = append(rows, []any{m.Name, m.Upstream, m.Window, m.Prices.Input, m.Prices.CacheRead, m.Prices.CacheWrite, m.Prices.Output})
-			}
-			return printTable(cmd, "MODEL UPSTREAM WINDOW INPUT CACHE_READ CACHE_WRITE OUTPUT", rows...)
+			return a.listModels(cmd, args)
 		},
 	})
+}
+
+func (a *app) listModels(cmd *cobra.Command, _ []string) error {
+	if err := a.findModels(cmd.Context()); err != nil {
+		return err
+	}
+	var rows [][]any
+	for _, m := range a.registry.Models {
+		rows = append(rows, []any{m.Name, m.Upstream, m.Window, m.Prices.Input, m.Prices.CacheRead, m.Prices.CacheWrite, m.Prices.Output})
+	}
+	return printTable(cmd, "MODEL UPSTREAM WINDOW INPUT CACHE_READ CACHE_WRITE OUTPUT", rows...)
 }

@@ -20,8 +20,17 @@ type userAdmin struct {
 	url, plan, name string
 }
 
-// withUserCommands adds them to the users group.
-func (a *app) withUserCommands(parent *cobra.Command) *cobra.Command {
+func (a *app) usersCommand() *cobra.Command {
+	parent := group("users", "Manage users", &cobra.Command{
+		Use: "list", Short: "List users, with their plans and credits", Args: cobra.NoArgs,
+		RunE: a.opened(func(cmd *cobra.Command, _ []string) error {
+			all, err := a.ledger.Accounts(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return printAccounts(cmd, all...)
+		}),
+	})
 	u := &userAdmin{app: a}
 	command := func(use, short string, run func(ctx context.Context, email string) (string, error)) *cobra.Command {
 		cmd := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(strings.Count(use, "EMAIL")), RunE: u.printing(run)}
