@@ -3,10 +3,15 @@ package bench
 import (
 	"bufio"
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -49,7 +54,7 @@ func BenchmarkScale(b *testing.B) {
 			last := l.writeLog(megabytes)
 			return calling(replace("status=500", "status=501", fmt.Sprint(last, "|status=501")), replace("status=501", "status=500", lastEntry))
 		}},
-		{"diff-lines", 10_000, func(l lab, lines int) job {
+		{"diff-lines", 10_000, func(_ lab, lines int) job {
 			write := func(word string) Call {
 				var text []byte
 				for n := range lines {
@@ -70,7 +75,7 @@ func BenchmarkScale(b *testing.B) {
 				l := lab{b, l.program, b.TempDir(), b.TempDir()}
 				l.check(Repository(l.workspace))
 				work := test.prepare(l, size)
-				for _, face := range []string{"plain", "json"} {
+				for _, face := range []string{"plain", "json", "library"} {
 					b.Run(face, func(b *testing.B) {
 						l.b = b
 						l.measure(work, "--"+face)
@@ -85,6 +90,9 @@ func (l lab) measure(work job, flag string) {
 	server := l.serve()
 	run := func(how func(*exec.Cmd, ...Call) (Trial, error)) Trial {
 		cmd := l.session(server.URL, append(work.args, flag, "--yes", "--context", "100000000", "hello")...)
+		if flag == "--library" {
+			cmd.Path, cmd.Args = "/proc/self/exe", append([]string{embedder, l.workspace, server.URL}, work.args...)
+		}
 		cmd.Stdin = bytes.NewReader(work.input)
 		trial, err := how(cmd, work.calls...)
 		if l.check(err); !bytes.Contains(trial.Request, []byte(work.echo)) {
@@ -100,6 +108,34 @@ func (l lab) measure(work job, flag string) {
 	reportMedian(l.b, times, "ms/run")
 	l.b.ReportMetric(peak, "MiB")
 	l.b.ReportMetric(0, "ns/op")
+}
+
+// embedder is the name under which this binary is a program that uses the library.
+const embedder = "embedder"
+
+func TestMain(m *testing.M) {
+	if os.Args[0] != embedder {
+		m.Run()
+	} else if err := embed(os.Args[1], os.Args[2], slices.Contains(os.Args, "--continue")); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func embed(workspace, host string, resume bool) error {
+	opts := miniagentic.Options{Workspace: workspace, Host: host, ContextWindow: 1e8, Sessions: true, Undo: true, Notes: true, Skills: true}
+	opts.Limits.History = 1e9
+	a, err := miniagentic.New(opts)
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	input, err := io.ReadAll(os.Stdin)
+	if resume {
+		err = errors.Join(err, a.Resume(""))
+	}
+	answer, failure := a.Ask(context.Background(), "hello\n"+string(input))
+	fmt.Println(answer)
+	return errors.Join(err, failure)
 }
 
 func calling(calls ...Call) job { return job{calls: calls} }

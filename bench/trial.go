@@ -74,7 +74,7 @@ func (t Trial) check(calls []Call, output string) error {
 	return nil
 }
 
-func tail(text []byte) []byte { return text[max(0, len(text)-2000):] }
+func tail(text []byte) []byte { return text[max(0, len(text)-600):] }
 
 // peakMiB follows a process's peak of resident memory until it ends. The figure
 // that wait gives would not do: it starts at the peak of the parent.
