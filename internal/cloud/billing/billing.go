@@ -70,6 +70,8 @@ type Customer struct {
 
 	account, checkout, subscription string
 	version                         int64
+	// advanced is the credits spent of a month whose payment then failed.
+	advanced int64
 }
 
 // Paid reports whether the customer has paid for the present period.
@@ -77,8 +79,8 @@ func (c Customer) Paid() bool { return c.State == Renewing || c.State == Ending 
 
 // Customer reads only the database.
 func (b *Billing) Customer(ctx context.Context, account string) (c Customer, err error) {
-	err = b.db.Query(ctx, `SELECT account, customer, checkout, subscription, plan, state, period_end, version FROM customers WHERE account = $1`,
-		account).Scan(&c.account, &c.ID, &c.checkout, &c.subscription, &c.Plan, &c.State, store.Time(&c.PeriodEnd), &c.version)
+	err = b.db.Query(ctx, `SELECT account, customer, checkout, subscription, plan, state, period_end, version, advanced FROM customers WHERE account = $1`,
+		account).Scan(&c.account, &c.ID, &c.checkout, &c.subscription, &c.Plan, &c.State, store.Time(&c.PeriodEnd), &c.version, &c.advanced)
 	if errors.Is(err, sql.ErrNoRows) {
 		return c, nil
 	}

@@ -162,6 +162,32 @@ func TestASubscriptionsLifeWithEventsRepeatedAndOutOfOrder(t *testing.T) {
 	})
 }
 
+func TestAMonthPaidLateGivesItsCreditsOnce(t *testing.T) {
+	each(t, func(r *rig) {
+		sub := r.pay("starter")
+		become := func(status string) {
+			sub.Status = status
+			r.deliver(r.updated(sub))
+		}
+		become("active")
+		r.nextPeriod(sub)
+		become("active")
+		r.spend(3000)
+		become("past_due")
+		become("unpaid")
+		r.now = r.now.AddDate(0, 0, 5)
+		become("active")
+		r.want("starter", starter-3000, billing.Renewing)
+
+		// The account's month now ends later than Stripe's, and what is spent in it has been paid for.
+		r.nextPeriod(sub)
+		r.spend(1000)
+		become("past_due")
+		become("active")
+		r.want("starter", starter, billing.Renewing)
+	})
+}
+
 func TestASlowAnswerDoesNotUndoALaterOne(t *testing.T) {
 	each(t, func(r *rig) {
 		sub := r.pay("pro")

@@ -22,6 +22,8 @@ const (
 	planKey      = "mini_agentic_plan"
 	largestEvent = 1 << 20
 	syncTries    = 5
+	// monthSlack is the days by which Stripe's month and the ledger's can end apart, having begun together.
+	monthSlack = 4
 )
 
 var errOvertaken = errors.New("the subscription is being updated by another request")
@@ -144,30 +146,54 @@ func (b *Billing) save(ctx context.Context, before, after Customer) error {
 	if goesOn && before.PeriodEnd.Equal(after.PeriodEnd) {
 		after.Plan = before.Plan // else switching prices back and forth at Stripe would refill the credits
 	}
+	var advanced int64
+	if before.subscription == after.subscription && before.PeriodEnd.Equal(after.PeriodEnd) {
+		advanced = before.advanced
+	}
 	return b.db.Tx(ctx, func(ctx context.Context) error {
-		saved, err := b.db.Exec(ctx, `UPDATE customers SET subscription = $3, plan = $4, state = $5, period_end = $6, checked = $7,
+		saved, err := b.db.Exec(ctx, `UPDATE customers SET subscription = $3, plan = $4, state = $5, period_end = $6, checked = $7, advanced = $8,
 			version = version + 1 WHERE account = $1 AND version = $2`,
-			before.account, before.version, after.subscription, after.Plan, string(after.State), max(0, after.PeriodEnd.Unix()), b.ledger.Now().Unix())
+			before.account, before.version, after.subscription, after.Plan, string(after.State), max(0, after.PeriodEnd.Unix()), b.ledger.Now().Unix(), advanced)
 		switch {
 		case err != nil || saved == 0:
 			return cmp.Or(err, errOvertaken)
 		case after.Paid() && (!goesOn || after.Plan != before.Plan):
-			if err := b.leave(ctx, before.account, after.Plan); err != nil { // so that its month starts now
-				return err
-			}
-			_, err = b.ledger.SetPlan(ctx, before.account, after.Plan)
+			return b.join(ctx, before.account, after.Plan, advanced)
 		case before.Paid() && !after.Paid():
-			err = b.leave(ctx, before.account, before.Plan)
+			return b.lapse(ctx, before, after)
 		}
-		return err
+		return nil
 	})
 }
 
-// leave takes an account off a plan, but not off another that the operator gave it.
-func (b *Billing) leave(ctx context.Context, id, plan string) error {
+// join starts a plan's month now, without the credits that were spent of it before it was paid.
+func (b *Billing) join(ctx context.Context, id, plan string, advanced int64) error {
 	account, err := b.ledger.Account(ctx, id)
-	if err == nil && account.Plan.Name == plan {
+	if err == nil && account.Plan.Name == plan { // naming its own plan would change nothing
 		_, err = b.ledger.SetPlan(ctx, id, b.registry.DefaultPlan)
+	}
+	if err == nil {
+		_, err = b.ledger.SetPlan(ctx, id, plan)
+	}
+	if err == nil {
+		err = b.ledger.Forfeit(ctx, id, advanced)
+	}
+	return err
+}
+
+// lapse takes an account off the plan that it no longer pays for, but not off another that the operator gave it.
+func (b *Billing) lapse(ctx context.Context, before, after Customer) error {
+	account, err := b.ledger.Account(ctx, before.account)
+	if err != nil || account.Plan.Name != before.Plan {
+		return err
+	}
+	var advanced int64
+	// A month of the account's that began before the unpaid one has been paid for.
+	if after.State == Unpaid && account.PeriodEnd.After(after.PeriodEnd.AddDate(0, 0, -monthSlack)) {
+		advanced = max(0, account.Plan.Credits-account.Expiring)
+	}
+	if _, err = b.db.Exec(ctx, `UPDATE customers SET advanced = $2 WHERE account = $1`, account.ID, advanced); err == nil {
+		_, err = b.ledger.SetPlan(ctx, account.ID, b.registry.DefaultPlan)
 	}
 	return err
 }

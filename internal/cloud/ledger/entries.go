@@ -68,7 +68,7 @@ func (l *Ledger) Usage(ctx context.Context, id string, first, last time.Time) ([
 }
 
 func (l *Ledger) debit(ctx context.Context, a *Account, model string, credits int64, used registry.Tokens) error {
-	a.Expiring = max(0, a.Expiring-credits)
+	a.Expiring, a.overdue = max(0, a.Expiring-credits), max(0, a.overdue-credits)
 	if err := l.add(ctx, a, Entry{Kind: Debited, Credits: -credits, Subject: model, Tokens: used}); err != nil {
 		return err
 	}

@@ -54,12 +54,14 @@ type Account struct {
 
 	planSince time.Time
 	entries   int64
+	// overdue is the Expiring credits that are past their time, and last only while they are Held.
+	overdue int64
 }
 
-const selectAccount = `SELECT id, name, plan, plan_since, period_end, balance, expiring, held, running, entries FROM accounts `
+const selectAccount = `SELECT id, name, plan, plan_since, period_end, balance, expiring, held, running, entries, overdue FROM accounts `
 
 func (a *Account) columns() []any {
-	return []any{&a.ID, &a.Name, &a.Plan.Name, store.Time(&a.planSince), store.Time(&a.PeriodEnd), &a.Balance, &a.Expiring, &a.Held, &a.Running, &a.entries}
+	return []any{&a.ID, &a.Name, &a.Plan.Name, store.Time(&a.planSince), store.Time(&a.PeriodEnd), &a.Balance, &a.Expiring, &a.Held, &a.Running, &a.entries, &a.overdue}
 }
 
 // Open makes an account on the default plan.
@@ -138,8 +140,8 @@ func (l *Ledger) change(ctx context.Context, id string, edit func(context.Contex
 			return err
 		}
 		_, err = l.db.Exec(ctx, `UPDATE accounts SET plan = $2, plan_since = $3, period_end = $4,
-			balance = $5, expiring = $6, held = $7, running = $8, entries = $9 WHERE id = $1`,
-			a.ID, a.Plan.Name, a.planSince.Unix(), a.PeriodEnd.Unix(), a.Balance, a.Expiring, a.Held, a.Running, a.entries)
+			balance = $5, expiring = $6, held = $7, running = $8, entries = $9, overdue = $10 WHERE id = $1`,
+			a.ID, a.Plan.Name, a.planSince.Unix(), a.PeriodEnd.Unix(), a.Balance, a.Expiring, a.Held, a.Running, a.entries, a.overdue)
 		return err
 	})
 	return a, err
@@ -182,20 +184,36 @@ func (l *Ledger) SetPlan(ctx context.Context, id, name string) (Account, error) 
 	})
 }
 
-// renew starts the period that holds the present; those that passed unused give
-// nothing. Credits that running requests need do not expire yet.
+// Forfeit makes some of the plan's credits expire before their period ends.
+func (l *Ledger) Forfeit(ctx context.Context, id string, credits int64) error {
+	_, err := l.change(ctx, id, func(ctx context.Context, a *Account) error {
+		a.overdue += credits
+		return l.expire(ctx, a, 0)
+	})
+	return err
+}
+
+// renew starts the period that holds the present; those that passed unused give nothing.
 func (l *Ledger) renew(ctx context.Context, a *Account) error {
 	a.PeriodStart, a.PeriodEnd = period(a.planSince, l.Now())
-	expired := min(a.Expiring, a.Balance+a.Plan.Credits-a.Held)
-	a.Expiring += a.Plan.Credits - expired
-	for _, entry := range []Entry{{Kind: Expired, Credits: -expired}, {Kind: Renewed, Credits: a.Plan.Credits, Subject: a.Plan.Name}} {
-		if entry.Credits != 0 {
-			if err := l.add(ctx, a, entry); err != nil {
-				return err
-			}
-		}
+	a.overdue = a.Expiring
+	if err := l.expire(ctx, a, a.Plan.Credits); err != nil || a.Plan.Credits == 0 {
+		return err
 	}
-	return nil
+	a.Expiring += a.Plan.Credits
+	return l.add(ctx, a, Entry{Kind: Renewed, Credits: a.Plan.Credits, Subject: a.Plan.Name})
+}
+
+// expire takes away the overdue credits that running requests do not need, given that some more are coming.
+func (l *Ledger) expire(ctx context.Context, a *Account, coming int64) error {
+	a.overdue = min(a.overdue, a.Expiring)
+	credits := min(a.overdue, a.Balance+coming-a.Held)
+	if credits == 0 {
+		return nil
+	}
+	a.overdue -= credits
+	a.Expiring -= credits
+	return l.add(ctx, a, Entry{Kind: Expired, Credits: -credits})
 }
 
 // period returns the month, counted from since, that holds the time at.

@@ -156,12 +156,13 @@ func TestRenewalAndPlans(t *testing.T) {
 		}
 
 		must(b.SetPlan(ctx, b.id, "large"))
-		running := must(b.reserve(100, 400))
+		running, failing := must(b.reserve(100, 400)), must(b.reserve(100, 100))
 		must(b.SetPlan(ctx, b.id, "free"))
-		b.want(t, 500, 500)
-		must(b.settle(running, 450))
-		b.now = b.want(t, 50, 0).PeriodEnd
-		b.want(t, 7, 0)
+		b.want(t, 700, 700)
+		must(b.settle(running, 10))
+		b.want(t, 200, 200)
+		must(b.Release(ctx, failing))
+		b.want(t, 7, 0) // the plan's credits do not outlive the requests that held them
 	})
 }
 

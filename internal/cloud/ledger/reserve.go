@@ -79,7 +79,10 @@ func (l *Ledger) Settle(ctx context.Context, r Reservation, used registry.Tokens
 		if err := l.end(ctx, a, r.id); err != nil {
 			return err
 		}
-		return l.debit(ctx, a, r.model.Name, debit, used.Bounded())
+		if err := l.debit(ctx, a, r.model.Name, debit, used.Bounded()); err != nil {
+			return err
+		}
+		return l.expire(ctx, a, 0)
 	})
 	if err != nil {
 		debit = 0
@@ -89,7 +92,12 @@ func (l *Ledger) Settle(ctx context.Context, r Reservation, used registry.Tokens
 
 // Release ends a reservation with no charge.
 func (l *Ledger) Release(ctx context.Context, r Reservation) (Account, error) {
-	return l.queue(ctx, r.account, func(ctx context.Context, a *Account) error { return l.end(ctx, a, r.id) })
+	return l.queue(ctx, r.account, func(ctx context.Context, a *Account) error {
+		if err := l.end(ctx, a, r.id); err != nil {
+			return err
+		}
+		return l.expire(ctx, a, 0)
+	})
 }
 
 func (l *Ledger) end(ctx context.Context, a *Account, reservation string) error {
