@@ -21,7 +21,7 @@ type limits struct {
 	time     time.Duration // spent by one capture on files that are new to it
 }
 
-var defaultLimits = limits{steps: 100, store: 4 << 30, capture: 1 << 30, fileSize: 32 << 20, files: 100_000, time: 5 * time.Second}
+var defaultLimits = limits{steps: 100, store: 4 << 30, capture: 1 << 30, fileSize: 64 << 20, files: 100_000, time: 5 * time.Second}
 
 // resolve follows the links in the options' paths, on first use.
 func (s *Store) resolve() {
