@@ -65,11 +65,11 @@ func check(t *testing.T, err error) {
 func lastSent(model *llmtest.Model) string {
 	requests := model.Requests()
 	req := requests[len(requests)-1]
-	text := req.System
+	texts := []string{req.System}
 	for _, message := range req.Messages {
-		text += "\n" + message.Content()
+		texts = append(texts, message.Content())
 	}
-	return text
+	return strings.Join(texts, "\n")
 }
 
 func expect(t *testing.T, text, part string, present bool) {

@@ -98,7 +98,7 @@ func ExampleAgent_Call() {
 
 	a, err := miniagentic.New(miniagentic.Options{Workspace: dir, Home: home, Undo: true})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer a.Close()
 	ctx := context.Background()

@@ -47,8 +47,8 @@ type Limits struct {
 // DefaultLimits suit every model.
 var DefaultLimits = Limits{Rounds: 40, History: 120_000, MalformedRetries: 3}
 
-// ErrSteered, as the cause of a cancelled context, says that the user is about
-// to add to the request, so their message stays even if nothing has run.
+// ErrSteered is the cause to cancel a request with when the user is about
+// to add to it: their message stays even if nothing has run.
 var ErrSteered = errors.New("the user has more to say")
 
 // Run handles one request. Each change is in the Log before the event that

@@ -51,6 +51,7 @@ func (r *lineReader) typed(ctx context.Context) (string, error) {
 	if err != nil || strings.HasPrefix(line, "!!") { // a waiting read would take that command's input
 		return line, err
 	}
+	lines := []string{line}
 	for {
 		soon, cancel := context.WithTimeout(ctx, pasteGap)
 		more, err := r.next(soon)
@@ -59,10 +60,11 @@ func (r *lineReader) typed(ctx context.Context) (string, error) {
 			r.aside = append(r.aside, scanned{err: err})
 		}
 		if err != nil {
-			return line, nil
+			break
 		}
-		line += "\n" + more
+		lines = append(lines, more)
 	}
+	return strings.Join(lines, "\n"), nil
 }
 
 // setAside keeps a line that has been typed already from answering a question.

@@ -18,9 +18,9 @@ func (f *Files) existingPaths() llm.Narrowing {
 	var paths []string
 	visited := 0
 	for _, root := range append(f.ws.Readable(), f.ws.Dir()) {
-		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // what cannot be listed is no choice
+		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error { // what cannot be listed is no choice
 			switch visited++; {
-			case err != nil:
+			case entry == nil:
 			case visited > maxChoices || entry.Type() == fs.ModeSymlink:
 				visited = maxChoices + 1
 				return fs.SkipAll
