@@ -51,20 +51,23 @@ func (r *lineReader) typed(ctx context.Context) (string, error) {
 	if err != nil || strings.HasPrefix(line, "!!") { // a waiting read would take that command's input
 		return line, err
 	}
-	lines := []string{line}
+	return line + r.restOfPaste(ctx), nil
+}
+
+func (r *lineReader) restOfPaste(ctx context.Context) string {
+	var rest strings.Builder
 	for {
 		soon, cancel := context.WithTimeout(ctx, pasteGap)
-		more, err := r.next(soon)
+		line, err := r.next(soon)
 		cancel()
 		if errors.Is(err, io.EOF) {
 			r.aside = append(r.aside, scanned{err: err})
 		}
 		if err != nil {
-			break
+			return rest.String()
 		}
-		lines = append(lines, more)
+		rest.WriteString("\n" + line)
 	}
-	return strings.Join(lines, "\n"), nil
 }
 
 // setAside keeps a line that has been typed already from answering a question.
