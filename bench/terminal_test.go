@@ -31,14 +31,16 @@ func (l lab) bare(cmd *exec.Cmd) (exchange func(keys, text string) time.Duration
 	buffer := make([]byte, 1<<16)
 	exchange = func(keys, text string) time.Duration {
 		start := time.Now()
-		overdue := time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() })
+		overdue := time.AfterFunc(15*time.Second, func() { _ = cmd.Process.Kill() })
 		defer overdue.Stop()
 		_, err := tty.WriteString(keys)
 		l.check(err)
 		for seen := []byte{}; !bytes.Contains(seen, []byte(text)); {
 			n, err := tty.Read(buffer)
-			l.check(err)
-			seen = append(seen[max(0, len(seen)-len(text)):], buffer[:n]...)
+			if err != nil {
+				l.b.Fatalf("no %q after %q", text, seen)
+			}
+			seen = append(seen[max(0, len(seen)-1000):], buffer[:n]...)
 		}
 		return time.Since(start)
 	}
@@ -113,6 +115,7 @@ func BenchmarkTerminalReply(b *testing.B) {
 				l.b = b
 				exchange, leave := l.bare(l.session(l.serveInFragments(reply), "--context", "10000000"))
 				defer leave()
+				exchange("", "❯")
 				var times []time.Duration
 				for b.Loop() {
 					exchange("/reset\r", "New conversation.")

@@ -39,11 +39,14 @@ func TestMarkdown(t *testing.T) {
 	}
 }
 
-func TestHighlightingSpansLines(t *testing.T) {
+func TestHighlighting(t *testing.T) {
 	for code, want := range map[string][]string{
 		"go\n/* a\nfunc\n*/\nfunc":             {Dim.Paint("/* a"), Dim.Paint("func"), Dim.Paint("*/"), Magenta.Paint("func")},
 		"go\n`a\nfunc`\n// b\nfunc":            {Green.Paint("`a"), Green.Paint("func`"), Dim.Paint("// b"), Magenta.Paint("func")},
 		"python\n'''\nreturn\n'''\nreturn":     {Green.Paint("'''"), Green.Paint("return"), Green.Paint("'''"), Magenta.Paint("return")},
+		`c` + "\n" + `f("a\"b", 1)`:            {Cyan.Paint("f") + "(" + Green.Paint(`"a\"b"`) + ", " + Cyan.Paint("1") + ")"},
+		"sh\nit's $# 中 # note":                 {"it's $# 中 " + Dim.Paint("# note")},
+		"diff\n+a":                             {Green.Paint("+a")},
 		"no-such-language\nreturn 'unchanged'": {"return 'unchanged'"},
 	} {
 		if got := draw(80, "```"+code)[1:]; !slices.Equal(got, want) {
