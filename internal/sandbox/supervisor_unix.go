@@ -183,6 +183,7 @@ func quote(text string) string {
 
 func (s *supervisor) close() {
 	_ = s.socket.Close()
-	_ = s.cmd.Process.Kill()
+	// The whole group: a bubblewrap that is still starting has a child that would wait for it for ever.
+	_ = unix.Kill(-s.cmd.Process.Pid, unix.SIGKILL)
 	_ = s.cmd.Wait()
 }
