@@ -14,7 +14,14 @@ import (
 // service STEP... starts a stand-in for the online service at $SERVICE, whose
 // user approves every sign-in. The service's own tests meet the real one.
 func service(ts *testscript.TestScript, _ bool, args []string) {
-	const token = "token-0123456789"
+	server := startService(script(ts, args))
+	ts.Defer(server.Close)
+	ts.Setenv("SERVICE", server.URL)
+}
+
+const token = "token-0123456789"
+
+func startService(model *llmtest.Model) *httptest.Server {
 	var revoked atomic.Bool
 	mux := http.NewServeMux()
 	answer := func(pattern, body string) {
@@ -33,9 +40,6 @@ func service(ts *testscript.TestScript, _ bool, args []string) {
 	answer("POST /oauth/revoke", `{}`)
 	answer("GET /v1/account", `{"name":"user","plan_title":"Free","credits":1200}`)
 	answer("GET /v1/models", `{"data":[{"id":"far","description":"Large","protocol":"openai","context_window":32768,"tools":true},{"id":"other:1b"}]}`)
-	mux.Handle("POST /v1/", llmtest.OpenAI(script(ts, args), llmtest.HostedOptions{Models: []string{"far"}, Key: token}))
-
-	server := httptest.NewServer(mux)
-	ts.Defer(server.Close)
-	ts.Setenv("SERVICE", server.URL)
+	mux.Handle("POST /v1/", llmtest.OpenAI(model, llmtest.HostedOptions{Models: []string{"far"}, Key: token}))
+	return httptest.NewServer(mux)
 }

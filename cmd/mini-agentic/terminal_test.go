@@ -162,6 +162,23 @@ func TestTerminalPasteNeverSubmits(t *testing.T) {
 	s.wantAsked("explain this:\nall:\n\t第二行 🙂\nthanks\nbye")
 }
 
+func TestPlainPasteIsOnePrompt(t *testing.T) {
+	s := newSeat(t, llmtest.Script(llmtest.Say("Got it.")))
+	s.launch("mini-agentic", "--plain")
+	s.Await(">")
+	s.Type("why does this fail:\rtouch made\r")
+	s.Await("Got it.")
+	s.wantAsked("why does this fail:\ntouch made")
+}
+
+func TestTerminalShowsCredits(t *testing.T) {
+	s := newSeat(t, llmtest.Script())
+	service := startService(llmtest.Script())
+	t.Cleanup(service.Close)
+	s.env = []string{"MINIAGENTIC_CLOUD_URL=" + service.URL, "MINIAGENTIC_CLOUD_TOKEN=" + token}
+	s.start("--provider", "cloud").Await("1200 credits")
+}
+
 func TestTerminalPutsTheCursorAfterWideText(t *testing.T) {
 	s := sit(t)
 	s.Type("你好🙂x" + left + left)

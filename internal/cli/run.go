@@ -75,16 +75,16 @@ func (inv *invocation) runRich() error {
 	if err != nil {
 		return err
 	}
-	rich := tui.New(tui.Options{NoColor: cfg.NoColor, Agreed: inv.setup})
-	c, err := console.Open(cfg, sources, rich, true)
-	if err != nil {
+	alive, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	var c *console.Console
+	rich := tui.New(tui.Options{NoColor: cfg.NoColor, Agreed: inv.setup, Credits: func() string { return c.Credits(alive) }})
+	if c, err = console.Open(cfg, sources, rich, true); err != nil {
 		return err
 	}
 	if err := inv.resumeIn(c); err != nil {
 		return errors.Join(err, c.Agent.Close())
 	}
-	alive, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
 	if err := errors.Join(rich.Run(alive, c), c.Agent.Close()); alive.Err() != nil {
 		inv.status = exitInterrupted
 	} else if err != nil {

@@ -78,20 +78,18 @@ func (c *Console) logout(out call) error {
 	return nil
 }
 
-// Credits returns a function that asks for the credits left, as text for a
-// status line, or nil in any but the online mode. It may be called from any goroutine.
-func (c *Console) Credits() func(context.Context) string {
+// Credits returns the credits left, for a status line, or "" outside the online mode.
+func (c *Console) Credits(ctx context.Context) string {
 	if c.Agent.Provider() != provider.Cloud {
-		return nil
+		return ""
 	}
-	service := c.service()
-	return func(ctx context.Context) string {
-		account, err := service.Account(ctx)
-		if err != nil {
-			return ""
-		}
-		return Count(int(account.Credits), "credit")
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second) // the next line waits for this
+	defer cancel()
+	account, err := c.service().Account(ctx)
+	if err != nil {
+		return ""
 	}
+	return Count(int(account.Credits), "credit")
 }
 
 // isOnOffer reports whether the online catalogue has a model of that name.

@@ -14,7 +14,7 @@ import (
 func TestCancellingTheStartLeavesNoProcess(t *testing.T) {
 	testenv.Program(t, "bwrap")
 	workspace := t.TempDir()
-	for delay := time.Duration(0); delay < 10*time.Millisecond; delay += 100 * time.Microsecond {
+	for delay := time.Duration(0); delay < 8*time.Millisecond; delay += 20 * time.Microsecond {
 		session, err := New(Options{Backend: "bwrap", Workspace: workspace, Home: t.TempDir()})
 		if err != nil {
 			t.Fatal(err)

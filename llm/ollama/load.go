@@ -123,6 +123,12 @@ type placement struct {
 // spills is false on a machine with no GPU, where there is nothing to be done.
 func (p placement) spills() bool { return 0 < p.OnGPU && p.OnGPU < p.Size }
 
+// IsLoaded reports whether a model is in memory.
+func (c *Client) IsLoaded(ctx context.Context, name string) (bool, error) {
+	placed, err := c.loaded(ctx, name)
+	return placed.Name != "", err
+}
+
 func (c *Client) loaded(ctx context.Context, name string) (placement, error) {
 	running, err := fetch[struct{ Models []placement }](ctx, c, "api/ps", nil)
 	for _, p := range running.Models {
