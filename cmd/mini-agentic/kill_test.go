@@ -26,9 +26,7 @@ func program(home, workspace, host string, args ...string) *exec.Cmd {
 }
 
 type event struct {
-	Type, ID, Name, Output, Stop, Error string
-	OK                                  bool
-	Usage                               llm.Usage
+	Type, ID, Error string
 }
 
 func TestASessionSurvivesBeingKilled(t *testing.T) {

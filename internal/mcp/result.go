@@ -86,6 +86,8 @@ func mentions(text string, value any) bool {
 func attach(result *tool.Result, data []byte, vision bool) string {
 	image, err := llm.NewImage(data)
 	switch {
+	case errors.Is(err, llm.ErrNotImage):
+		return "data that cannot be shown"
 	case err != nil:
 		return err.Error()
 	case !vision:

@@ -45,6 +45,7 @@ func TestRunawayRepetition(t *testing.T) {
 		{"text", llmtest.Step{Text: sentences}, 3000},
 		{"thinking", llmtest.Step{Thinking: sentences}, 3000},
 		{"Chinese", llmtest.Step{Text: strings.Repeat("让我再检查一下这个文件。", 2000)}, 3000},
+		{"a list", llmtest.Step{Text: strings.Repeat("cat, echo, ", 2000)}, 3000},
 		{"white space", llmtest.Step{Text: strings.Repeat(" \n", 9000)}, 3000},
 		{"paragraphs", llmtest.Step{Text: strings.Repeat(numbered("Now I take step %d of the plan. ", 1500), 50)}, 9000},
 		{"a call", llmtest.Step{Text: write + sentences}, 9000},

@@ -62,10 +62,10 @@ func (r *repetition) add(delta llm.Delta) bool {
 	return bytes.Equal(run[period:], run[:size-period])
 }
 
-// isProse reports whether a passage is nearly all words and spaces.
+// isProse reports whether a passage is nearly all words, spaces and the commas of a list.
 func isProse(passage []byte) bool {
 	others := 0
-	for _, c := range string(passage) {
+	for _, c := range string(bytes.ReplaceAll(passage, []byte(", "), []byte(" "))) {
 		if c == '|' || c == '\t' { // a table
 			return false
 		}
