@@ -26,7 +26,8 @@ func program(home, workspace, host string, args ...string) *exec.Cmd {
 }
 
 type event struct {
-	Type, ID, Error string
+	Type, ID, Output, Error string
+	OK                      bool
 }
 
 func TestASessionSurvivesBeingKilled(t *testing.T) {
