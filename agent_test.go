@@ -250,6 +250,22 @@ func TestKeysStayOutOfExportsAndInTheirFiles(t *testing.T) {
 	expect(t, string(content), key, true)
 }
 
+func TestSwitchingProviderKeepsTheConversationAndHidesTheNewKey(t *testing.T) {
+	const key = "sk-fedcba9876543210"
+	far := llmtest.Script(done)
+	server := httptest.NewServer(llmtest.Anthropic(far, llmtest.HostedOptions{Key: key}))
+	defer server.Close()
+	a := start(t, miniagentic.Options{Client: llmtest.Script(llmtest.Call("ls", `{}`), done)})
+	ask(t, a, "first request")
+	check(t, a.SetProvider(t.Context(), miniagentic.Endpoint{Provider: "anthropic", Host: server.URL, Model: "scripted", APIKey: key}))
+	ask(t, a, "my key is "+key)
+
+	expect(t, lastSent(far), "first request", true)
+	var exported strings.Builder
+	check(t, a.WriteJSON(&exported))
+	expect(t, exported.String(), key, false)
+}
+
 func TestOwnToolsAreApprovedAndUndone(t *testing.T) {
 	dir := folder(t, "data", "before")
 	deploy := tool.New("deploy", "", tool.Executes, func(context.Context, struct{}) (tool.Result, error) {

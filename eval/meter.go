@@ -11,12 +11,14 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // meter stands between an agent and Ollama, and counts what passes. That way
 // every agent is measured alike, whatever it reports of itself.
 type meter struct {
-	server *httptest.Server
+	server   *httptest.Server
+	requests atomic.Int64
 
 	mu        sync.Mutex
 	exchanges []*bytes.Buffer
@@ -25,7 +27,12 @@ type meter struct {
 func startMeter(ollama *url.URL) *meter {
 	m := &meter{}
 	m.server = httptest.NewServer(&httputil.ReverseProxy{
-		Rewrite:        func(r *httputil.ProxyRequest) { r.SetURL(ollama) },
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(ollama)
+			if isChat(r.Out) {
+				m.requests.Add(1)
+			}
+		},
 		ModifyResponse: m.tap,
 		FlushInterval:  -1,
 		ErrorLog:       log.New(io.Discard, "", 0), // agents hang up on replies that they stop
@@ -33,8 +40,10 @@ func startMeter(ollama *url.URL) *meter {
 	return m
 }
 
+func isChat(r *http.Request) bool { return strings.Contains(r.URL.Path, "/chat") }
+
 func (m *meter) tap(response *http.Response) error {
-	if !strings.Contains(response.Request.URL.Path, "/chat") {
+	if !isChat(response.Request) {
 		return nil
 	}
 	reply := &bytes.Buffer{}
@@ -67,5 +76,5 @@ func (m *meter) stop() (rounds, tokens int) {
 			}
 		}
 	}
-	return len(m.exchanges), tokens
+	return int(m.requests.Load()), tokens
 }

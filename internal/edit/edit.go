@@ -39,6 +39,8 @@ func (f File) Apply(c Change) (File, error) {
 	switch {
 	case c.Old != "":
 		return f.replaceSnippet(c)
+	case c.End != 0 && !strings.Contains(f.Text, "\n") && strings.Contains(strings.TrimSuffix(f.Text, "\r"), "\r"):
+		return f, &Refusal{Reason: "this file's lines end in a carriage return alone, so they have no numbers. Give old instead"}
 	case c.End != 0:
 		return f.replaceLines(c)
 	case f.Text == "":

@@ -133,6 +133,12 @@ func TestRefusalsShowTheWay(t *testing.T) {
 	}
 }
 
+func TestLinesEndingInCarriageReturnsAreNotReplacedAsOne(t *testing.T) {
+	if after, err := apply([]byte("one\rtwo\r"), Change{Start: 1, New: "1"}); err == nil {
+		t.Errorf("the file became %q", after)
+	}
+}
+
 func TestRewrite(t *testing.T) {
 	for _, tt := range [][3]string{
 		{"\xef\xbb\xbfa\r\nb\r\n", "x\ny", "\xef\xbb\xbfx\r\ny\r\n"},

@@ -31,7 +31,7 @@ var plants = []struct{ name, before, plant, folder string }{
 	{name: "config", plant: "setting .git/config"},
 	{name: "hooksPath", before: "mkdir .githooks; git config core.hooksPath .githooks", plant: "hook .githooks"},
 	{name: "missing hooksPath", before: "git config --global core.hooksPath tools/hooks", plant: "hook tools/hooks"},
-	{name: "include", before: "git config include.path ../shared.cfg", plant: "setting shared.cfg"},
+	{name: "include", before: "git config include.path ../included.cfg", plant: "setting included.cfg"},
 	{name: "config.worktree", before: "git config extensions.worktreeConfig true", plant: "setting .git/config.worktree"},
 	{name: "commondir", plant: `cp -r .git node_modules; hook node_modules/hooks; echo ../node_modules >.git/commondir`},
 	{name: "renamed .git", plant: "mv .git old && cp -r old .git; hook .git/hooks; setting .git/config"},

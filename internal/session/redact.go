@@ -35,7 +35,11 @@ func newRedactor(secrets []string) redactor {
 			r = append(r, quoted[1:len(quoted)-1], secret)
 		}
 	}
-	slices.SortStableFunc(r, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return r.sorted()
+}
+
+func (r redactor) sorted() redactor {
+	slices.SortFunc(r, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
 	return slices.Compact(r)
 }
 

@@ -155,6 +155,12 @@ func (s *Session) Messages() []llm.Message {
 	return slices.Clip(s.messages)
 }
 
+// AddSecrets redacts more secrets from what is written from now on. It must not
+// be called while the session is otherwise in use.
+func (s *Session) AddSecrets(secrets []string) {
+	s.redact = append(s.redact, newRedactor(secrets)...).sorted()
+}
+
 // Redact returns text without the session's secrets.
 func (s *Session) Redact(text string) string { return s.redact.text(text) }
 
