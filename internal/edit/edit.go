@@ -56,6 +56,9 @@ func (f File) Rewrite(text string) (File, error) {
 	if f.mark != "" {
 		text = strings.TrimPrefix(text, "\uFEFF")
 	}
+	if text == f.Text {
+		return f, nil
+	}
 	if bare, ok := Unnumber(text); ok && lineNumber(f.Text) == 0 && sharesLine(bare, f.Text) {
 		text = bare
 	}

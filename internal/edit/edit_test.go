@@ -265,6 +265,7 @@ func FuzzApply(f *testing.F) {
 	for _, c := range editCases(f) {
 		f.Add(c.Before, c.Args.Old, c.Args.New, c.Args.Start, c.Args.End, false)
 	}
+	f.Add([]byte("\n\r\n\r"), "a", "b", 0, 0, false)
 	f.Fuzz(func(t *testing.T, data []byte, old, text string, start, end int, align bool) {
 		before, err := Decode(data)
 		if err != nil || !utf8.ValidString(old) || !utf8.ValidString(text) {

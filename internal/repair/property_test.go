@@ -63,6 +63,7 @@ func FuzzText(f *testing.F) {
 		f.Add(c.Content, uint8(1), true)
 	}
 	f.Add(`{"answer": "a\n\ud83d\ude00"}`, uint8(0), false)
+	f.Add("</think>\n0", uint8(1), true)
 	f.Fuzz(func(t *testing.T, text string, size uint8, hasTools bool) {
 		if len(text) >= proseRun {
 			t.Skip("where a runaway is stopped depends on the pieces")

@@ -113,7 +113,7 @@ func (s *Scanner) reader() loose.Reader { return loose.Reader{Text: s.Input(), P
 func (s *Scanner) undecided(r *loose.Reader) bool { return r.Short && !s.closed }
 
 func (s *Scanner) say(text string) {
-	if s.text.Len() == 0 && s.thinking.Len() > 0 {
+	if s.text.Len() == 0 && (s.thinking.Len() > 0 || strings.HasPrefix(s.Input(), "</think>")) {
 		text = strings.TrimLeft(text, "\r\n")
 	}
 	s.pass(llm.DeltaText, &s.text, text)
