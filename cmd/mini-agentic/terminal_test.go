@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -38,7 +39,7 @@ type seat struct {
 	home, dir, host string
 	env             []string
 	// gate, if set, sees each request before the server does.
-	gate func(*http.Request)
+	gate atomic.Pointer[func(*http.Request)]
 }
 
 func newSeat(t *testing.T, model *llmtest.Model) *seat {
@@ -46,8 +47,8 @@ func newSeat(t *testing.T, model *llmtest.Model) *seat {
 	s := &seat{t: t, model: model, home: t.TempDir(), dir: t.TempDir()}
 	s.ollama = llmtest.Ollama(model, llmtest.OllamaOptions{Models: []llmtest.OllamaModel{{Name: "ministral-3:3b"}, {Name: "other:1b"}}})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.gate != nil {
-			s.gate(r)
+		if gate := s.gate.Load(); gate != nil {
+			(*gate)(r)
 		}
 		s.ollama.ServeHTTP(w, r)
 	}))
@@ -299,11 +300,11 @@ func TestTerminalMarksARetriedReply(t *testing.T) {
 
 func TestTerminalSaysWhatItWaitsFor(t *testing.T) {
 	s, loaded := newSeat(t, llmtest.Script(llmtest.Step{Hang: true})), make(chan struct{})
-	s.gate = func(r *http.Request) {
+	s.gate.Store(new(func(r *http.Request) {
 		if r.URL.Path == "/api/generate" {
 			<-loaded
 		}
-	}
+	}))
 	s.start().Type("hello\r")
 	s.Await("Loading the model 1s")
 	close(loaded)
@@ -312,11 +313,11 @@ func TestTerminalSaysWhatItWaitsFor(t *testing.T) {
 
 func TestTerminalWarmsBeforeTheFirstLine(t *testing.T) {
 	s, chats := newSeat(t, llmtest.Script()), make(chan struct{}, 2)
-	s.gate = func(r *http.Request) {
+	s.gate.Store(new(func(r *http.Request) {
 		if r.URL.Path == "/api/chat" {
 			chats <- struct{}{}
 		}
-	}
+	}))
 	s.start()
 	<-chats
 	s.Type("/model other:1b\r")

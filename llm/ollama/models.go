@@ -31,8 +31,10 @@ func (c *Client) Describe(ctx context.Context) (llm.Info, error) {
 	return model.Info, err
 }
 
-func (c *Client) describe(ctx context.Context) (model card, err error) {
+func (c *Client) describe(ctx context.Context) (card, error) {
 	if c.card.Load() == nil {
+		var model card
+		var err error
 		if c.opts.Model == "" {
 			model, err = c.choose(ctx)
 		} else {
