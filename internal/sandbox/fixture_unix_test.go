@@ -106,9 +106,16 @@ func (f *fixture) write(name, text string) {
 
 func (f *fixture) read(name string) string { return readSmall(f.path(name)) }
 
+func (f *fixture) needGitFor(line string) {
+	if strings.Contains(line, "git init") {
+		testenv.Program(f, "git")
+	}
+}
+
 // user runs a line as the user would, outside the sandbox.
 func (f *fixture) user(line string) string {
 	f.Helper()
+	f.needGitFor(line)
 	cmd := exec.Command("sh", "-ec", line)
 	cmd.Dir, cmd.Env = f.Workspace, append(os.Environ(), "HOME="+f.Home)
 	output, err := cmd.CombinedOutput()
@@ -147,6 +154,7 @@ var variants = map[string]func(backend){}
 
 func (f *fixture) try(command Command) (Exit, string) {
 	f.Helper()
+	f.needGitFor(command.Line)
 	var output strings.Builder
 	command.Output = &output
 	command.Line = "HOME=" + f.Home + "; " + command.Line
