@@ -13,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"miniagentic/internal/testenv"
 )
 
 func everyBackend() []string { return append(confining(), "none") }
@@ -160,6 +162,7 @@ func TestAutoTakesTheFirstThatWorks(t *testing.T) {
 }
 
 func TestPlantedProgramsDoNotRunOutside(t *testing.T) {
+	testenv.Program(t, "git")
 	f := newFixture(t, confining()[0])
 	for _, name := range []string{"bwrap", "sandbox-exec", "sh", "git", "rm"} {
 		f.write("bin/"+name, "#!/bin/sh\n: >"+f.path("~/escaped"))
