@@ -318,7 +318,7 @@ func TestOrdinaryUser(t *testing.T) {
 	t.Parallel()
 	const nobody = 65534
 	dir := filepath.Join(shared, "user")
-	if output, err := exec.Command("sh", "-ec", `mkdir "$0"; cp "$1" "$0/test"; chown -R 65534 "$0"; chmod 755 "$0/.."`, dir, self()).CombinedOutput(); err != nil {
+	if output, err := exec.Command("sh", "-ec", `rm -rf "$0"; mkdir "$0"; cp "$1" "$0/test"; chown -R 65534 "$0"; chmod 755 "$0/.."`, dir, self()).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	// The toolchains may be installed where only root can read them.
