@@ -12,6 +12,8 @@ type Error struct {
 	Message string
 	// Hint is the next step: for the model if Kind is Malformed, else for the user.
 	Hint string
+	// Status is the HTTP status with which a hosted provider refused, if it did.
+	Status int
 	// RetryAfter is the pause that the server asked for, if any.
 	RetryAfter time.Duration
 	// Usage is what the failed request is known to have cost.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
-	"strings"
 	"sync"
 
 	"miniagentic/llm"
@@ -77,7 +77,7 @@ func (m *Model) Chat(ctx context.Context, req llm.Request, emit func(llm.Delta))
 		return llm.Reply{}, err
 	}
 	reply, err := m.client.Chat(ctx, req, emit)
-	if failure, ok := errors.AsType[*llm.Error](err); ok && strings.Contains(failure.Message, "answered 402") {
+	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status == http.StatusPaymentRequired {
 		failure.Hint = "local models still work: see /model list" // the service has said how to get credits
 	}
 	return reply, err
