@@ -56,7 +56,8 @@ type State string
 // The states.
 const (
 	Renewing State = "renewing"
-	Ending   State = "ending" // cancelled, but paid up to the period's end
+	Pending  State = "pending" // the period has begun, and Stripe has yet to collect its payment
+	Ending   State = "ending"  // cancelled, but paid up to the period's end
 	Unpaid   State = "unpaid"
 )
 
@@ -70,17 +71,22 @@ type Customer struct {
 
 	account, checkout, subscription string
 	version                         int64
-	// advanced is the credits spent of a month whose payment then failed.
-	advanced int64
+
+	// These are not stored. invoice is the one that paid for the period.
+	invoice     string
+	periodStart time.Time
 }
 
 // Paid reports whether the customer has paid for the present period.
 func (c Customer) Paid() bool { return c.State == Renewing || c.State == Ending }
 
+// Subscribed reports whether the customer has paid, or is about to.
+func (c Customer) Subscribed() bool { return c.Paid() || c.State == Pending }
+
 // Customer reads only the database.
 func (b *Billing) Customer(ctx context.Context, account string) (c Customer, err error) {
-	err = b.db.Query(ctx, `SELECT account, customer, checkout, subscription, plan, state, period_end, version, advanced FROM customers WHERE account = $1`,
-		account).Scan(&c.account, &c.ID, &c.checkout, &c.subscription, &c.Plan, &c.State, store.Time(&c.PeriodEnd), &c.version, &c.advanced)
+	err = b.db.Query(ctx, `SELECT account, customer, checkout, subscription, plan, state, period_end, version FROM customers WHERE account = $1`,
+		account).Scan(&c.account, &c.ID, &c.checkout, &c.subscription, &c.Plan, &c.State, store.Time(&c.PeriodEnd), &c.version)
 	if errors.Is(err, sql.ErrNoRows) {
 		return c, nil
 	}
@@ -98,7 +104,7 @@ func (b *Billing) Checkout(ctx context.Context, account ledger.Account, planName
 	if err != nil {
 		return "", err
 	}
-	if customer.Paid() && customer.Plan == plan.Name {
+	if customer.Subscribed() && customer.Plan == plan.Name {
 		return "", &accounts.Refusal{Status: http.StatusConflict, Message: "You already have that plan. Manage it on the account page."}
 	}
 	session, err := b.stripe.V1CheckoutSessions.Create(ctx, &stripe.CheckoutSessionCreateParams{

@@ -96,8 +96,9 @@ func (r *rig) updated(sub *stripetest.Subscription) event {
 	return r.stripe.Event("customer.subscription.updated", sub)
 }
 
-func (r *rig) nextPeriod(sub *stripetest.Subscription) {
-	r.now, sub.PeriodEnd = sub.PeriodEnd.Add(time.Minute), sub.PeriodEnd.AddDate(0, 1, 0)
+func (r *rig) nextPeriod(sub *stripetest.Subscription) *stripetest.Invoice {
+	r.now = sub.PeriodEnd.Add(time.Minute)
+	return sub.Renew()
 }
 
 func (r *rig) spend(credits int64) {
@@ -135,19 +136,19 @@ func TestASubscriptionsLifeWithEventsRepeatedAndOutOfOrder(t *testing.T) {
 		r.deliver(completed, created, paid)
 		r.want("starter", starter-100, billing.Renewing)
 
-		r.nextPeriod(sub)
+		r.nextPeriod(sub).Status = "paid"
 		renewed := r.stripe.Event("invoice.paid", sub)
 		r.deliver(renewed)
 		r.spend(5)
 		r.deliver(renewed, paid)
 		r.want("starter", starter-5, billing.Renewing)
 
-		r.nextPeriod(sub)
+		late := r.nextPeriod(sub)
 		sub.Status = "past_due"
 		failed := r.stripe.Event("invoice.payment_failed", sub)
 		r.deliver(failed, renewed)
 		r.want("free", 0, billing.Unpaid)
-		sub.Status = "active"
+		sub.Status, late.Status = "active", "paid"
 		r.deliver(r.stripe.Event("invoice.paid", sub), failed)
 		r.want("starter", starter, billing.Renewing)
 
@@ -162,29 +163,50 @@ func TestASubscriptionsLifeWithEventsRepeatedAndOutOfOrder(t *testing.T) {
 	})
 }
 
-func TestAMonthPaidLateGivesItsCreditsOnce(t *testing.T) {
+func TestAMonthsCreditsWaitForItsPayment(t *testing.T) {
 	each(t, func(r *rig) {
 		sub := r.pay("starter")
-		become := func(status string) {
-			sub.Status = status
-			r.deliver(r.updated(sub))
-		}
-		become("active")
-		r.nextPeriod(sub)
-		become("active")
+		r.deliver(r.updated(sub))
 		r.spend(3000)
-		become("past_due")
-		become("unpaid")
-		r.now = r.now.AddDate(0, 0, 5)
-		become("active")
+		invoice := r.nextPeriod(sub)
 		r.want("starter", starter-3000, billing.Renewing)
+		r.deliver(r.updated(sub))
+		r.want("starter", starter-3000, billing.Pending)
 
-		// The account's month now ends later than Stripe's, and what is spent in it has been paid for.
-		r.nextPeriod(sub)
-		r.spend(1000)
-		become("past_due")
-		become("active")
+		sub.Price = "price_example_pro"
+		sub.Bill("subscription_update", "paid") // which is not for the month
+		r.deliver(r.updated(sub))
+		r.want("starter", starter-3000, billing.Pending)
+
+		r.now, invoice.Status = r.now.AddDate(0, 0, 5), "paid"
+		r.deliver(r.updated(sub))
 		r.want("starter", starter, billing.Renewing)
+		account, err := r.ledger.Account(r.ctx, r.account.ID)
+		if r.check(err); !account.PeriodStart.Equal(sub.PeriodStart) || !account.PeriodEnd.Equal(sub.PeriodEnd) {
+			r.Errorf("the period is from %v to %v, which is not Stripe's", account.PeriodStart, account.PeriodEnd)
+		}
+
+		r.spend(10)
+		sub.Status = "past_due"
+		sub.Bill("subscription_update", "open")
+		r.deliver(r.updated(sub))
+		r.want("starter", starter-10, billing.Renewing)
+	})
+}
+
+func TestANewPlanWaitsForItsFirstPayment(t *testing.T) {
+	each(t, func(r *rig) {
+		first, second := r.pay("starter"), r.pay("pro")
+		second.Invoices[0].Status = "open" // as with a bank debit
+		r.deliver(r.updated(second))
+		r.want("starter", starter, billing.Pending)
+		if _, err := r.checkout("pro"); err == nil || first.Status != "active" {
+			r.Errorf("the old subscription is %s, and buying the new one again gives %v", first.Status, err)
+		}
+		r.spend(10)
+		second.Status = "past_due"
+		r.deliver(r.updated(second))
+		r.want("starter", starter-10, billing.Renewing)
 	})
 }
 
@@ -224,7 +246,7 @@ func TestChangingPlans(t *testing.T) {
 			r.deliver(r.updated(second))
 			r.want("pro", 0, billing.Renewing)
 		}
-		r.nextPeriod(second)
+		r.nextPeriod(second).Status = "paid"
 		r.deliver(r.updated(second))
 		r.want("starter", starter, billing.Renewing)
 	})
@@ -254,8 +276,15 @@ func TestASweepMakesUpForLostWebhooks(t *testing.T) {
 	each(t, func(r *rig) {
 		sub := r.pay("starter")
 		r.deliver(r.updated(sub))
+		r.spend(100)
 		r.now = sub.PeriodEnd.Add(-time.Hour)
 		r.check(r.Sweep(r.ctx))
+		invoice := r.nextPeriod(sub)
+		r.check(r.Sweep(r.ctx))
+		r.want("starter", starter-100, billing.Pending)
+		r.now, invoice.Status = r.now.Add(2*time.Hour), "paid"
+		r.check(r.Sweep(r.ctx))
+		r.want("starter", starter, billing.Renewing)
 		r.nextPeriod(sub)
 		sub.Status = "canceled"
 		r.check(r.Sweep(r.ctx))

@@ -14,9 +14,9 @@ type Kind string
 // The kinds of Entry.
 const (
 	Debited Kind = "debit"   // a request was made; Subject is the model
-	Granted Kind = "grant"   // Subject is the operator's note
-	Renewed Kind = "renewal" // a period began; Subject is the plan
-	Expired Kind = "expiry"  // a period ended with some of its credits unused
+	granted Kind = "grant"   // Subject is the operator's note
+	renewed Kind = "renewal" // a period began; Subject is the plan
+	expired Kind = "expiry"  // a period ended with some of its credits unused
 )
 
 // Entry is one change of a balance.
@@ -24,10 +24,12 @@ type Entry struct {
 	At   time.Time
 	Kind Kind
 	// Credits is negative if the balance fell.
-	Credits   int64
-	Subject   string
-	Reference string
+	Credits int64
+	Subject string
 	registry.Tokens
+
+	// reference, if there is one, keeps the change from being made twice.
+	reference string
 }
 
 // add appends an entry to a locked account.
@@ -36,16 +38,22 @@ func (l *Ledger) add(ctx context.Context, a *Account, e Entry) error {
 	a.entries++
 	_, err := l.db.Exec(ctx, `INSERT INTO entries (account, number, at, kind, credits, subject, reference, input, cache_read, cache_write, output)
 		VALUES ($1, $2, $3, $4, $5, $6, NULLIF($7, ''), $8, $9, $10, $11)`,
-		a.ID, a.entries, l.Now().Unix(), string(e.Kind), e.Credits, e.Subject, e.Reference, e.Input, e.CacheRead, e.CacheWrite, e.Output)
+		a.ID, a.entries, l.Now().Unix(), string(e.Kind), e.Credits, e.Subject, e.reference, e.Input, e.CacheRead, e.CacheWrite, e.Output)
 	return err
+}
+
+// referenced returns the credits of the entry that has a reference, or sql.ErrNoRows.
+func (l *Ledger) referenced(ctx context.Context, id, reference string) (credits int64, err error) {
+	err = l.db.Query(ctx, `SELECT credits FROM entries WHERE account = $1 AND reference = $2`, id, reference).Scan(&credits)
+	return credits, err
 }
 
 // Activity returns an account's latest entries, newest first.
 func (l *Ledger) Activity(ctx context.Context, id string, count int) ([]Entry, error) {
-	rows := l.db.Query(ctx, `SELECT at, kind, credits, subject, COALESCE(reference, ''), input, cache_read, cache_write, output
+	rows := l.db.Query(ctx, `SELECT at, kind, credits, subject, input, cache_read, cache_write, output
 		FROM entries WHERE account = $1 ORDER BY number DESC LIMIT $2`, id, count)
 	return store.All(rows, func(e *Entry) []any {
-		return []any{store.Time(&e.At), &e.Kind, &e.Credits, &e.Subject, &e.Reference, &e.Input, &e.CacheRead, &e.CacheWrite, &e.Output}
+		return []any{store.Time(&e.At), &e.Kind, &e.Credits, &e.Subject, &e.Input, &e.CacheRead, &e.CacheWrite, &e.Output}
 	})
 }
 

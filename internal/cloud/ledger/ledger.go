@@ -47,6 +47,9 @@ type Account struct {
 	Plan registry.Plan
 	// PeriodEnd is when the plan's credits are next renewed.
 	PeriodStart, PeriodEnd time.Time
+	// Payment names what bought the period, if anything did. Such a period lasts,
+	// even past its end, until another payment or plan replaces it.
+	Payment string
 	// Balance is the credits left. Of those, Expiring came with the plan, are spent
 	// first and end with the period; Held are reserved for the Running requests.
 	Balance, Expiring, Held int64
@@ -58,10 +61,13 @@ type Account struct {
 	overdue int64
 }
 
-const selectAccount = `SELECT id, name, plan, plan_since, period_end, balance, expiring, held, running, entries, overdue FROM accounts `
+const selectAccount = `SELECT id, name, plan, plan_since, period_end, payment, balance, expiring, held, running, entries, overdue FROM accounts `
 
 func (a *Account) columns() []any {
-	return []any{&a.ID, &a.Name, &a.Plan.Name, store.Time(&a.planSince), store.Time(&a.PeriodEnd), &a.Balance, &a.Expiring, &a.Held, &a.Running, &a.entries, &a.overdue}
+	return []any{
+		&a.ID, &a.Name, &a.Plan.Name, store.Time(&a.planSince), store.Time(&a.PeriodEnd), &a.Payment,
+		&a.Balance, &a.Expiring, &a.Held, &a.Running, &a.entries, &a.overdue,
+	}
 }
 
 // Open makes an account on the default plan.
@@ -100,10 +106,10 @@ func (l *Ledger) Accounts(ctx context.Context) ([]Account, error) {
 	return all, err
 }
 
-// current reads an account, and writes only if its period has ended.
+// current reads an account, and writes only if it is due for renewal.
 func (l *Ledger) current(ctx context.Context, where, key string) (Account, error) {
 	a, err := l.read(ctx, where, key)
-	if err != nil || l.Now().Before(a.PeriodEnd) {
+	if err != nil || !l.due(a) {
 		return a, err
 	}
 	return l.change(ctx, a.ID, func(context.Context, *Account) error { return nil })
@@ -120,7 +126,9 @@ func (l *Ledger) read(ctx context.Context, where, key string) (a Account, err er
 		fallback, _ := l.registry.Plan(l.registry.DefaultPlan)
 		a.Plan.Title, a.Plan.Concurrency = a.Plan.Name, fallback.Concurrency
 	}
-	a.PeriodStart, _ = period(a.planSince, a.PeriodEnd.Add(-time.Second))
+	if a.PeriodStart = a.planSince; a.Payment == "" {
+		a.PeriodStart, _ = period(a.planSince, a.PeriodEnd.Add(-time.Second))
+	}
 	return a, err
 }
 
@@ -131,7 +139,7 @@ func (l *Ledger) change(ctx context.Context, id string, edit func(context.Contex
 			return err
 		}
 		before := a
-		if _, known := l.registry.Plan(a.Plan.Name); known && !l.Now().Before(a.PeriodEnd) {
+		if l.due(a) {
 			if err := l.renew(ctx, &a); err != nil {
 				return err
 			}
@@ -140,8 +148,8 @@ func (l *Ledger) change(ctx context.Context, id string, edit func(context.Contex
 			return err
 		}
 		_, err = l.db.Exec(ctx, `UPDATE accounts SET plan = $2, plan_since = $3, period_end = $4,
-			balance = $5, expiring = $6, held = $7, running = $8, entries = $9, overdue = $10 WHERE id = $1`,
-			a.ID, a.Plan.Name, a.planSince.Unix(), a.PeriodEnd.Unix(), a.Balance, a.Expiring, a.Held, a.Running, a.entries, a.overdue)
+			balance = $5, expiring = $6, held = $7, running = $8, entries = $9, overdue = $10, payment = $11 WHERE id = $1`,
+			a.ID, a.Plan.Name, a.planSince.Unix(), a.PeriodEnd.Unix(), a.Balance, a.Expiring, a.Held, a.Running, a.entries, a.overdue, a.Payment)
 		return err
 	})
 	return a, err
@@ -151,9 +159,7 @@ func (l *Ledger) change(ctx context.Context, id string, edit func(context.Contex
 // A grant whose reference the account has had before changes nothing.
 func (l *Ledger) Grant(ctx context.Context, id string, credits int64, reference, note string) (Account, error) {
 	return l.change(ctx, id, func(ctx context.Context, a *Account) error {
-		var earlier int64
-		err := l.db.Query(ctx, `SELECT credits FROM entries WHERE account = $1 AND reference = $2`, id, reference).Scan(&earlier)
-		switch {
+		switch earlier, err := l.referenced(ctx, id, reference); {
 		case err == nil && earlier != credits:
 			return fmt.Errorf("the reference %q was used for a grant of %d credits: choose another", reference, earlier)
 		case !errors.Is(err, sql.ErrNoRows):
@@ -164,74 +170,6 @@ func (l *Ledger) Grant(ctx context.Context, id string, credits int64, reference,
 			return fmt.Errorf("only %d credits can be taken back", a.Balance-a.Held)
 		}
 		a.Expiring = min(a.Expiring, a.Balance+credits)
-		return l.add(ctx, a, Entry{Kind: Granted, Credits: credits, Subject: note, Reference: reference})
+		return l.add(ctx, a, Entry{Kind: granted, Credits: credits, Subject: note, reference: reference})
 	})
-}
-
-// SetPlan starts a period on another plan now, whose credits replace what is
-// left of the old plan's. Naming the account's own plan changes nothing.
-func (l *Ledger) SetPlan(ctx context.Context, id, name string) (Account, error) {
-	plan, ok := l.registry.Plan(name)
-	if !ok {
-		return Account{}, fmt.Errorf("the registry has no plan named %q", name)
-	}
-	return l.change(ctx, id, func(ctx context.Context, a *Account) error {
-		if a.Plan.Name == name {
-			return nil
-		}
-		a.Plan, a.planSince = plan, l.Now().UTC().Truncate(time.Second)
-		return l.renew(ctx, a)
-	})
-}
-
-// Forfeit makes some of the plan's credits expire before their period ends.
-func (l *Ledger) Forfeit(ctx context.Context, id string, credits int64) error {
-	_, err := l.change(ctx, id, func(ctx context.Context, a *Account) error {
-		a.overdue += credits
-		return l.expire(ctx, a, 0)
-	})
-	return err
-}
-
-// renew starts the period that holds the present; those that passed unused give nothing.
-func (l *Ledger) renew(ctx context.Context, a *Account) error {
-	a.PeriodStart, a.PeriodEnd = period(a.planSince, l.Now())
-	a.overdue = a.Expiring
-	if err := l.expire(ctx, a, a.Plan.Credits); err != nil || a.Plan.Credits == 0 {
-		return err
-	}
-	a.Expiring += a.Plan.Credits
-	return l.add(ctx, a, Entry{Kind: Renewed, Credits: a.Plan.Credits, Subject: a.Plan.Name})
-}
-
-// expire takes away the overdue credits that running requests do not need, given that some more are coming.
-func (l *Ledger) expire(ctx context.Context, a *Account, coming int64) error {
-	a.overdue = min(a.overdue, a.Expiring)
-	credits := min(a.overdue, a.Balance+coming-a.Held)
-	if credits == 0 {
-		return nil
-	}
-	a.overdue -= credits
-	a.Expiring -= credits
-	return l.add(ctx, a, Entry{Kind: Expired, Credits: -credits})
-}
-
-// period returns the month, counted from since, that holds the time at.
-func period(since, at time.Time) (start, end time.Time) {
-	at = at.UTC()
-	months := (at.Year()-since.Year())*12 + int(at.Month()-since.Month())
-	if addMonths(since, months).After(at) {
-		months--
-	}
-	months = max(months, 0)
-	return addMonths(since, months), addMonths(since, months+1)
-}
-
-// addMonths stops at the last day of a shorter month.
-func addMonths(t time.Time, months int) time.Time {
-	later := t.AddDate(0, months, 0)
-	if later.Day() != t.Day() {
-		return later.AddDate(0, 0, -later.Day())
-	}
-	return later
 }

@@ -114,8 +114,8 @@ func (l *Ledger) end(ctx context.Context, a *Account, reservation string) error 
 // Sweep releases the reservations whose leases have run out, and counts them.
 func (l *Ledger) Sweep(ctx context.Context) (released int, err error) {
 	rows := l.db.Query(ctx, `SELECT id, account FROM reservations WHERE expires < $1`, l.Now().Unix())
-	expired, err := store.All(rows, func(r *Reservation) []any { return []any{&r.id, &r.account} })
-	for _, r := range expired {
+	lapsed, err := store.All(rows, func(r *Reservation) []any { return []any{&r.id, &r.account} })
+	for _, r := range lapsed {
 		if _, err := l.Release(ctx, r); err == nil {
 			released++
 		} else if !errors.Is(err, ErrEnded) {

@@ -97,7 +97,9 @@ func noCredits(account ledger.Account, req request) error {
 		cause = fmt.Sprintf("too few credits are left: %d, and this request needs %d in reserve", account.Balance, req.Model.Prices.Most(req.Prompt, req.LeastReply))
 	}
 	next := "see the account page, or ask the operator for more"
-	if account.Plan.Credits > 0 {
+	if account.Payment != "" && time.Now().After(account.PeriodEnd) {
+		next = "the plan renews when this month's payment has been collected"
+	} else if account.Plan.Credits > 0 {
 		next = "the plan renews on " + account.PeriodEnd.Format(time.DateOnly)
 	}
 	return refuse(http.StatusPaymentRequired, "%s; %s", cause, next)

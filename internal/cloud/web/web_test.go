@@ -142,6 +142,9 @@ func TestBuyingAPlan(t *testing.T) {
 
 	subscription.CancelAtPeriodEnd = true
 	r.get("/billing/paid").want(ok, "Cancelled: it ends on")
+	subscription.CancelAtPeriodEnd = false
+	subscription.Renew()
+	r.get("/billing/paid").want(ok, "when Stripe confirms", "!Renews on", `id="balance">35,000<`)
 	subscription.Status = "past_due"
 	r.get("/billing/paid").want(ok, "payment failed", `id="balance">0<`)
 }

@@ -22,8 +22,26 @@ import (
 // Subscription is one that a customer has paid for at Checkout.
 type Subscription struct {
 	ID, Customer, Price, Plan, Status string
-	PeriodEnd                         time.Time
+	PeriodStart, PeriodEnd            time.Time
 	CancelAtPeriodEnd                 bool
+	// Invoices are oldest first.
+	Invoices []*Invoice
+}
+
+// Invoice is a bill for a subscription.
+type Invoice struct{ Reason, Status string }
+
+// Bill adds an invoice.
+func (sub *Subscription) Bill(reason, status string) *Invoice {
+	invoice := &Invoice{reason, status}
+	sub.Invoices = append(sub.Invoices, invoice)
+	return invoice
+}
+
+// Renew starts the next period as Stripe does: with a draft of its invoice, and no change of status.
+func (sub *Subscription) Renew() *Invoice {
+	sub.PeriodStart, sub.PeriodEnd = sub.PeriodEnd, sub.PeriodEnd.AddDate(0, 1, 0)
+	return sub.Bill("subscription_cycle", "draft")
 }
 
 // Stripe is a server until its test ends.
@@ -51,6 +69,7 @@ func New(t testing.TB) *Stripe {
 		"POST /v1/checkout/sessions/{id}/expire": s.expire,
 		"POST /v1/billing_portal/sessions":       s.portal,
 		"GET /v1/subscriptions":                  s.list,
+		"GET /v1/invoices":                       s.invoices,
 		"DELETE /v1/subscriptions/{id}":          s.cancel,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -107,8 +126,22 @@ func (s *Stripe) list(r *http.Request) object {
 		if sub.Customer == r.FormValue("customer") && sub.Status != "canceled" {
 			data = append(data, object{
 				"id": sub.ID, "status": sub.Status, "cancel_at_period_end": sub.CancelAtPeriodEnd, "metadata": object{"mini_agentic_plan": sub.Plan},
-				"items": object{"data": []object{{"price": object{"id": sub.Price}, "current_period_end": sub.PeriodEnd.Unix()}}},
+				"items": object{"data": []object{{
+					"price": object{"id": sub.Price}, "current_period_start": sub.PeriodStart.Unix(), "current_period_end": sub.PeriodEnd.Unix(),
+				}}},
 			})
+		}
+	}
+	return object{"object": "list", "data": data}
+}
+
+func (s *Stripe) invoices(r *http.Request) object {
+	data := []object{}
+	for _, sub := range s.subscriptions {
+		for i, invoice := range slices.Backward(sub.Invoices) {
+			if sub.ID == r.FormValue("subscription") {
+				data = append(data, object{"id": fmt.Sprint("in_", sub.ID, i), "billing_reason": invoice.Reason, "status": invoice.Status})
+			}
 		}
 	}
 	return object{"object": "list", "data": data}
@@ -133,7 +166,8 @@ func (s *Stripe) Pay(url string, now time.Time) *Subscription {
 		return nil
 	}
 	delete(s.checkouts, path.Base(url))
-	sub.PeriodEnd = now.AddDate(0, 1, 0)
+	sub.PeriodStart, sub.PeriodEnd = now, now.AddDate(0, 1, 0)
+	sub.Bill("subscription_create", "paid")
 	s.subscriptions = append(s.subscriptions, &sub)
 	return &sub
 }
