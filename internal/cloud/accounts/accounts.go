@@ -73,10 +73,11 @@ func orRefuse(err error, status int, message string) error {
 	return err
 }
 
-// Sweep deletes whatever has expired.
+// Sweep deletes whatever has expired. It waits for no row, so it cannot deadlock with a request.
 func (a *Accounts) Sweep(ctx context.Context) error {
 	for _, table := range []string{"tokens", "invitations", "devices", "attempts"} {
-		if _, err := a.db.Exec(ctx, `DELETE FROM `+table+` WHERE expires < $1`, a.now()); err != nil {
+		stale := `SELECT hash FROM ` + table + ` WHERE expires < $1` + a.db.SkipLocked
+		if _, err := a.db.Exec(ctx, `DELETE FROM `+table+` WHERE hash IN (`+stale+`)`, a.now()); err != nil {
 			return err
 		}
 	}

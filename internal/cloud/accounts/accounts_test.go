@@ -186,6 +186,23 @@ func TestAResetShutsOutWhoeverHadTheAccount(t *testing.T) {
 	})
 }
 
+func TestAResetAndAPollDoNotDeadlock(t *testing.T) {
+	r := newRig(t, storetest.Open(t, storetest.Postgres(t)))
+	device, link := r.login(), r.must(r.NewReset(r.ctx, r.account))
+	r.check(r.Decide(r.ctx, here, r.account, device.Code, true))
+	polled := make(chan reply, 1)
+	r.check(r.db.Tx(r.ctx, func(ctx context.Context) error {
+		r.must(r.lockUser(ctx, r.account)) // which is a reset's first step
+		go func() { polled <- r.pollFor(device) }()
+		for waiting := 0; waiting == 0; {
+			r.check(r.db.Query(ctx, `SELECT COUNT(*) FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))`).Scan(&waiting))
+		}
+		_, err := r.Reset(ctx, link, password)
+		return err
+	}))
+	r.want("the poll", <-polled, reply{status: 400, Error: denied})
+}
+
 func TestNoSecretIsStored(t *testing.T) {
 	path := storetest.SQLite(t)
 	r := newRig(t, storetest.Open(t, path))

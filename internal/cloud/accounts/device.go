@@ -91,28 +91,33 @@ func (a *Accounts) Decide(ctx context.Context, client netip.Addr, account, code 
 
 // poll returns a device's state and, once only, its token.
 func (a *Accounts) poll(ctx context.Context, secret string) (state, token string, err error) {
-	err = a.db.Tx(ctx, func(ctx context.Context) error {
-		var account, name string
-		var polled, expires int64
-		err := a.db.Query(ctx, `SELECT state, account, name, polled, expires FROM devices WHERE hash = $1`+a.db.ForUpdate,
-			digest(secret)).Scan(&state, &account, &name, &polled, &expires)
-		switch {
-		case err != nil && !errors.Is(err, sql.ErrNoRows):
-			return err
-		case expires <= a.now():
-			state = expired
-		case state == approved:
-			if token, err = a.issue(ctx, account, Terminal, name); err == nil {
-				_, err = a.db.Exec(ctx, `DELETE FROM devices WHERE hash = $1`, digest(secret))
-			}
-			return err
-		case state == pending && a.now()-polled < pollInterval-1: // a second's grace for the network
+	var account, name string
+	hash := digest(secret)
+	err = a.db.Query(ctx, `SELECT state, account, name FROM devices WHERE hash = $1 AND expires > $2`, hash, a.now()).Scan(&state, &account, &name)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return expired, "", nil
+	case state == approved:
+		token, err = a.collect(ctx, hash, account, name)
+	case state == pending:
+		var inTime int64 // with a second's grace for the network
+		inTime, err = a.db.Exec(ctx, `UPDATE devices SET polled = $2 WHERE hash = $1 AND polled <= $3`, hash, a.now(), a.now()-pollInterval+1)
+		if inTime == 0 {
 			state = tooFast
-		case state == pending:
-			_, err = a.db.Exec(ctx, `UPDATE devices SET polled = $2 WHERE hash = $1`, digest(secret), a.now())
+		}
+	}
+	return state, token, err
+}
+
+// collect trades an approved device for a token. It locks the user before the
+// device, as a reset does: in the other order the two could deadlock.
+func (a *Accounts) collect(ctx context.Context, hash, account, name string) (token string, err error) {
+	err = a.db.Tx(ctx, func(ctx context.Context) (err error) {
+		if token, err = a.issue(ctx, account, Terminal, name); err != nil {
 			return err
 		}
-		return nil
+		err = a.db.Query(ctx, `DELETE FROM devices WHERE hash = $1 AND state = $2 RETURNING state`, hash, approved).Scan(new(string))
+		return orRefuse(err, http.StatusForbidden, "The approval has been used or withdrawn.")
 	})
-	return state, token, err
+	return token, err
 }

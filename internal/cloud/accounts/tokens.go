@@ -38,7 +38,6 @@ const (
 // Token describes a terminal or an API key.
 type Token struct {
 	ID   string
-	Kind Kind
 	Name string
 	// Ending is the last characters of the secret, by which its owner can tell it.
 	Ending  string
@@ -97,8 +96,8 @@ func (a *Accounts) issue(ctx context.Context, account string, kind Kind, name st
 
 // Tokens returns an account's terminals or its keys, newest first.
 func (a *Accounts) Tokens(ctx context.Context, account string, kind Kind) ([]Token, error) {
-	rows := a.db.Query(ctx, `SELECT id, kind, name, ending, created FROM tokens WHERE account = $1 AND kind = $2 ORDER BY created DESC, id`, account, string(kind))
-	return store.All(rows, func(t *Token) []any { return []any{&t.ID, &t.Kind, &t.Name, &t.Ending, store.Time(&t.Created)} })
+	rows := a.db.Query(ctx, `SELECT id, name, ending, created FROM tokens WHERE account = $1 AND kind = $2 ORDER BY created DESC, id`, account, string(kind))
+	return store.All(rows, func(t *Token) []any { return []any{&t.ID, &t.Name, &t.Ending, store.Time(&t.Created)} })
 }
 
 // Revoke ends any token, a session included. An unknown one is no error.

@@ -38,7 +38,7 @@ func openPostgres(ctx context.Context, url string) (*DB, error) {
 		pool.Close()
 		return nil, err
 	}
-	return &DB{engine: postgres{pool}, ForUpdate: " FOR NO KEY UPDATE"}, nil
+	return &DB{engine: postgres{pool}, ForUpdate: " FOR NO KEY UPDATE", SkipLocked: " FOR UPDATE SKIP LOCKED"}, nil
 }
 
 func (p postgres) transact(ctx context.Context, work func(querier) error) error {

@@ -18,7 +18,8 @@ import (
 type DB struct {
 	engine
 	// ForUpdate ends a SELECT whose rows no one else may change until the transaction ends.
-	ForUpdate string
+	// SkipLocked does too, but leaves out the rows that someone else has locked.
+	ForUpdate, SkipLocked string
 }
 
 // engine is what differs between the two databases.
