@@ -188,10 +188,11 @@ func TestTLS(t *testing.T) {
 func TestTheBuiltInRegistryOffersOllamasModels(t *testing.T) {
 	t.Parallel()
 	site := newSite(t, storetest.SQLite(t), nil)
-	models := []llmtest.OllamaModel{{Name: "coder:latest", Window: 32768}, {Name: "small:1b", Window: 2048}, {Name: "far:cloud"}}
+	models := []llmtest.OllamaModel{{Name: "coder:latest", Window: 32768}, {Name: "small:1b", Window: 2048, Parameters: "temperature 0.6\n"}, {Name: "far:cloud"}}
 	site.Env = append(site.Env, "OLLAMA_CONTEXT_LENGTH=16384", "OLLAMA_HOST="+start(t, llmtest.Ollama(llmtest.Script(), llmtest.OllamaOptions{Models: models})))
 	_, key := site.User(1)
 	listed := send(http.MethodGet, site.Serve().URL+"/v1/models", key, "").text()
+	contains(t, listed, `"temperature":0.2`, `"temperature":0.6`)
 	if contains(t, listed, `"id":"coder"`, `"context_window":16384`, `"id":"small:1b"`, `"context_window":2048`); strings.Contains(listed, "far:") {
 		t.Errorf("a remote model is on offer: %s", listed)
 	}

@@ -12,7 +12,6 @@ func TestManagingUsers(t *testing.T) {
 	t.Parallel()
 	site := newSite(t, storetest.SQLite(t), http.NotFoundHandler())
 	url := site.Serve("--sign-up", "invitation").URL
-	site.Env = append(site.Env, "MINIAGENTIC_CLOUD_PUBLIC_URL="+url+"/")
 	run := func(line string) string {
 		output, _ := site.Command(strings.Fields(line)...).CombinedOutput()
 		return strings.TrimSpace(string(output))
@@ -55,6 +54,21 @@ func TestManagingUsers(t *testing.T) {
 	} {
 		contains(t, run(line), "Error:", want)
 	}
+}
+
+func TestLinksLeadToThePublicAddress(t *testing.T) {
+	t.Parallel()
+	site := newSite(t, storetest.SQLite(t), http.NotFoundHandler())
+	users := func(args ...string) string {
+		output, _ := site.Command(append([]string{"users"}, args...)...).CombinedOutput()
+		return string(output)
+	}
+	contains(t, users("invite", "a@example.com"), "http://127.0.0.1:8080/signup?")
+	site.Serve("--trusted-proxy", "127.0.0.1")
+	contains(t, users("add", "a@example.com"), "give --url")
+	site.Serve("--url", "https://cloud.example/")
+	contains(t, users("add", "a@example.com"), "https://cloud.example/reset?")
+	contains(t, users("reset", "a@example.com", "--url", "https://other.example"), "https://other.example/reset?")
 }
 
 func TestAStripeKeyTurnsBillingOn(t *testing.T) {

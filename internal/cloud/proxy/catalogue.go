@@ -58,7 +58,7 @@ func (p *Proxy) describe(model registry.Model) document {
 
 		"protocol": upstream.Protocols[0], "protocols": upstream.Protocols, "description": model.Description,
 		"context_window": model.Window, "tools": model.Tools, "vision": model.Vision(), "thinking": model.Thinking,
-		"credits_per_million_tokens": model.Prices,
+		"credits_per_million_tokens": model.Prices, "temperature": model.Temperature,
 	}
 }
 

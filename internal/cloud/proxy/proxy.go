@@ -27,14 +27,12 @@ const creditsHeader = "X-Credits-Left"
 // shortestKey is the least length at which a key can be told from a reply's own words.
 const shortestKey = 12
 
-// Authenticate returns the id of the account that a token or key belongs to, or "" if there is none.
-type Authenticate func(ctx context.Context, token string) (account string, err error)
-
 // Options configure a Proxy. All are required.
 type Options struct {
-	Registry     *registry.Registry
-	Ledger       *ledger.Ledger
-	Authenticate Authenticate
+	Registry *registry.Registry
+	Ledger   *ledger.Ledger
+	// Authenticate returns the id of the account that a token or key belongs to, or "" if there is none.
+	Authenticate func(ctx context.Context, token string) (account string, err error)
 	// Getenv looks up the upstreams' keys.
 	Getenv  func(name string) string
 	Log     *slog.Logger

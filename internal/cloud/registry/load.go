@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/url"
 	"os"
 	"slices"
@@ -91,11 +92,15 @@ func checkNumbers(node *yaml.Node) (err error) {
 		return fmt.Errorf("line %d: %s must be a whole number with no leading zero, or in quotes if it is text", node.Line, node.Value)
 	}
 	for i, child := range node.Content {
-		if node.Kind == yaml.MappingNode && i%2 == 0 && node.Content[i+1].Value == "0" &&
-			slices.Contains([]string{"cache_read", "cache_write", "concurrency"}, child.Value) {
-			err = errors.Join(err, fmt.Errorf("line %d: %s must be 1 or more, or left out for its default", child.Line, child.Value))
+		var key string
+		if node.Kind == yaml.MappingNode && i%2 == 1 {
+			key = node.Content[i-1].Value
 		}
-		err = errors.Join(err, checkNumbers(child))
+		if child.Value == "0" && slices.Contains([]string{"cache_read", "cache_write", "concurrency"}, key) {
+			err = errors.Join(err, fmt.Errorf("line %d: %s must be 1 or more, or left out for its default", child.Line, key))
+		} else if key != "temperature" {
+			err = errors.Join(err, checkNumbers(child))
+		}
 	}
 	return err
 }
@@ -142,6 +147,8 @@ func (r *Registry) checkModel(m *Model) error {
 		return fmt.Errorf("prices need an input and an output, each from 1 to %d credits for a million tokens", maxPrice)
 	case !within(1, maxTokens, m.Window, m.MaxOutput) || !within(0, million, m.ImageTokens):
 		return errors.New("window and max_output must be given, and like image_tokens be a number of tokens")
+	case m.Temperature != nil && (*m.Temperature < 0 || *m.Temperature > 2 || math.IsNaN(*m.Temperature)):
+		return errors.New("temperature must be from 0 to 2")
 	}
 	return nil
 }

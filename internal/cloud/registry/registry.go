@@ -59,6 +59,8 @@ type Model struct {
 	Thinking  bool  `yaml:"thinking"`
 	// ImageTokens is the most that one image counts for, or 0 if it takes none.
 	ImageTokens int64 `yaml:"image_tokens"`
+	// Temperature is the one that the catalogue advises, if any.
+	Temperature *float64 `yaml:"temperature"`
 }
 
 // Vision reports whether the model takes images.

@@ -41,6 +41,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"version: 1", "", "version: 1"},
 		{"window: 272000", "windw: 272000", "windw"},
 		{"window: 272000", "", "window and max_output"},
+		{"window: 272000", "window: 272000\n    temperature: 2.5", "temperature must be from 0 to 2"},
 		{"cache_read: 25,", "cache_read: 0.5,", "0.5 must be a whole number"},
 		{"cache_read: 25,", "cache_read: 025,", "025 must be a whole number"},
 		{"cache_read: 25,", "cache_read: 0,", "cache_read must be 1 or more"},

@@ -4,7 +4,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -97,8 +96,7 @@ func (a *app) namedRegistry() string {
 // under the built-in plans, a command would renew accounts with the wrong credits.
 func (a *app) readRegistry(ctx context.Context) (err error) {
 	if a.registryFile = a.namedRegistry(); a.registryFile == "" {
-		err = a.db.Query(ctx, `SELECT value FROM settings WHERE name = 'registry'`).Scan(&a.registryFile)
-		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		if a.registryFile, err = a.recall(ctx, "registry", ""); err != nil {
 			return err
 		}
 	}
@@ -108,13 +106,13 @@ func (a *app) readRegistry(ctx context.Context) (err error) {
 	return err
 }
 
-func (a *app) rememberRegistry(ctx context.Context) error {
-	if a.registryFile == "" {
-		return nil
-	}
-	path, err := filepath.Abs(a.registryFile)
-	if err == nil {
-		_, err = a.db.Exec(ctx, `INSERT INTO settings (name, value) VALUES ('registry', $1) ON CONFLICT (name) DO UPDATE SET value = $1`, path)
-	}
+// remember keeps one of serve's settings for the other subcommands.
+func (a *app) remember(ctx context.Context, name, value string) error {
+	_, err := a.db.Exec(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2`, name, value)
 	return err
+}
+
+func (a *app) recall(ctx context.Context, name, otherwise string) (value string, err error) {
+	err = a.db.Query(ctx, `SELECT COALESCE((SELECT value FROM settings WHERE name = $1), $2)`, name, otherwise).Scan(&value)
+	return value, err
 }

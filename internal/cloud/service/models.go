@@ -18,6 +18,9 @@ import (
 	"miniagentic/llm/ollama"
 )
 
+// toolTemperature is the terminal's own for Ollama, whose compatible protocols otherwise use 1, whatever the Modelfile says.
+const toolTemperature = 0.2
+
 // findModels replaces each model named "*" with those that its Ollama has.
 func (a *app) findModels(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
@@ -80,14 +83,21 @@ func showModel(ctx context.Context, host, name string, model registry.Model) (_ 
 	if err := json.NewDecoder(response.Body).Decode(&shown); err != nil {
 		return model, false, err
 	}
+	parameters := map[string]*float64{}
+	for line := range strings.Lines(shown.Parameters) {
+		var name string
+		var value float64
+		if _, err := fmt.Sscan(line, &name, &value); err == nil {
+			parameters[name] = &value
+		}
+	}
 	// The protocols have no way to ask for a window, so the Modelfile's or the server's holds.
-	var window float64
-	if _, rest, found := strings.Cut(shown.Parameters, "num_ctx"); found {
-		_, _ = fmt.Sscan(rest, &window) // it stays 0 if that is no number
+	if window := parameters["num_ctx"]; window != nil && *window > 0 {
+		model.Window = int64(*window)
 	}
 	trained, _ := shown.Info[fmt.Sprint(shown.Info["general.architecture"], ".context_length")].(float64)
-	model.Window = cmp.Or(max(int64(window), 0), model.Window)
 	model.Window = min(model.Window, cmp.Or(int64(trained), model.Window))
+	model.Temperature = cmp.Or(model.Temperature, parameters["temperature"], new(toolTemperature))
 
 	can := func(ability string) bool { return slices.Contains(shown.Capabilities, ability) }
 	model.Name, model.Title, model.Tools, model.Thinking = name, name, can("tools"), can("thinking")

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -16,8 +18,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 
+	"miniagentic/internal/cloud/accounts"
 	"miniagentic/internal/cloud/proxy"
 )
+
+const defaultListen = "127.0.0.1:8080"
 
 // server is the serve subcommand.
 type server struct {
@@ -33,7 +38,7 @@ func (a *app) serveCommand() *cobra.Command {
 	s := &server{app: a}
 	cmd := &cobra.Command{Use: "serve", Short: "Run the service", Args: cobra.NoArgs, RunE: a.opened(s.run)}
 	flags := cmd.Flags()
-	flags.StringVar(&s.listen, "listen", "127.0.0.1:8080", "the `ADDRESS` of the pages and the API")
+	flags.StringVar(&s.listen, "listen", defaultListen, "the `ADDRESS` of the pages and the API")
 	flags.StringVar(&s.metricsListen, "metrics-listen", "", "a private `ADDRESS` at which to serve /metrics to Prometheus")
 	flags.StringVar(&s.certFile, "tls-cert", "", "serve HTTPS with the certificate chain in this `FILE`")
 	flags.StringVar(&s.keyFile, "tls-key", "", "the `FILE` of that certificate's key")
@@ -49,6 +54,10 @@ func (s *server) run(cmd *cobra.Command, _ []string) error {
 	if s.lease < 2*time.Second || s.stall <= 0 {
 		return errors.New("--lease must be 2s or more, and --stall more than 0")
 	}
+	options, err := s.site.options()
+	if err != nil {
+		return err
+	}
 	ctx := cmd.Context()
 	s.log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
 	if err := s.findModels(ctx); err != nil {
@@ -57,38 +66,39 @@ func (s *server) run(cmd *cobra.Command, _ []string) error {
 	metrics := prometheus.NewRegistry()
 	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
-	mux := http.NewServeMux()
-	authenticate, err := s.mountAccounts(ctx, mux)
-	if err != nil {
+	mux, users := http.NewServeMux(), accounts.New(s.db, s.ledger, options)
+	if err := s.mountSite(ctx, mux, users); err != nil {
 		return err
 	}
 	api, err := proxy.New(proxy.Options{
-		Registry: s.registry, Ledger: s.ledger, Authenticate: authenticate,
+		Registry: s.registry, Ledger: s.ledger, Authenticate: users.Authenticate,
 		Getenv: os.Getenv, Log: s.log, Metrics: metrics, Lease: s.lease, Stall: s.stall,
 	})
 	if err != nil {
 		return err
 	}
 	defer api.Close()
-	if err := s.rememberRegistry(ctx); err != nil {
-		return err
-	}
 	mux.Handle("/v1/", api)
 	mux.HandleFunc("GET /healthz", s.health)
 
 	failure := make(chan error, 2)
 	if s.metricsListen != "" {
-		private, err := s.start("metrics", s.metricsListen, promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}), failure)
+		private, url, err := s.start(s.metricsListen, promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}), failure)
 		if err != nil {
 			return err
 		}
 		defer private.Close()
+		s.log.Info("listening", "for", "metrics", "url", url)
 	}
-	public, err := s.start("service", s.listen, mux, failure)
+	public, url, err := s.start(s.listen, mux, failure)
 	if err != nil {
 		return err
 	}
 	defer public.Close()
+	if err := s.rememberSettings(ctx, options, url); err != nil {
+		return err
+	}
+	s.log.Info("listening", "for", "service", "url", url, "models", len(s.registry.Models))
 
 	for sweep := time.Tick(s.lease / 4); ; {
 		select {
@@ -103,9 +113,27 @@ func (s *server) run(cmd *cobra.Command, _ []string) error {
 	}
 }
 
+// rememberSettings lets the other subcommands use this registry, and print links
+// to this service. The address stays empty if nothing says how users reach it.
+func (s *server) rememberSettings(ctx context.Context, options accounts.Options, ownURL string) error {
+	host, _, _ := net.SplitHostPort(s.listen) // listening has checked it
+	everywhere := host == "" || net.ParseIP(host).IsUnspecified()
+	if everywhere || len(options.Proxies) > 0 {
+		ownURL = ""
+	}
+	if err := s.remember(ctx, "url", cmp.Or(options.URL, ownURL)); err != nil || s.registryFile == "" {
+		return err
+	}
+	path, err := filepath.Abs(s.registryFile)
+	if err != nil {
+		return err
+	}
+	return s.remember(ctx, "registry", path)
+}
+
 // start serves handler in the background, and reports to failure if that stops.
-func (s *server) start(name, address string, handler http.Handler, failure chan<- error) (*http.Server, error) {
-	server := &http.Server{
+func (s *server) start(address string, handler http.Handler, failure chan<- error) (server *http.Server, url string, _ error) {
+	server = &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 		// The API sets its own deadlines for reading and writing.
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
@@ -114,18 +142,17 @@ func (s *server) start(name, address string, handler http.Handler, failure chan<
 	if s.certFile != "" {
 		certificate, err := tls.LoadX509KeyPair(s.certFile, s.keyFile)
 		if err != nil {
-			return nil, fmt.Errorf("--tls-cert and --tls-key must name a pair of PEM files: %w", err)
+			return nil, "", fmt.Errorf("--tls-cert and --tls-key must name a pair of PEM files: %w", err)
 		}
 		server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{certificate}}
 		scheme, serve = "https", func(l net.Listener) error { return server.ServeTLS(l, "", "") }
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("%w: choose another address for the %s", err, name)
+		return nil, "", fmt.Errorf("%w: choose another address", err)
 	}
 	go func() { failure <- serve(listener) }()
-	s.log.Info("listening", "for", name, "url", scheme+"://"+listener.Addr().String(), "models", len(s.registry.Models))
-	return server, nil
+	return server, scheme + "://" + listener.Addr().String(), nil
 }
 
 // drain takes no more requests, and lets those that are running finish.

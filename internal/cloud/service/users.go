@@ -13,7 +13,10 @@ import (
 	"miniagentic/internal/cloud/ledger"
 )
 
-// userAdmin is the subcommands that manage users. Each returns the one thing that it prints.
+// action is a subcommand's work on one user. It returns the one thing to print.
+type action func(ctx context.Context, user string) (string, error)
+
+// userAdmin is the subcommands that manage users.
 type userAdmin struct {
 	*app
 	users           *accounts.Accounts
@@ -32,15 +35,15 @@ func (a *app) usersCommand() *cobra.Command {
 		}),
 	})
 	u := &userAdmin{app: a}
-	command := func(use, short string, run func(ctx context.Context, email string) (string, error)) *cobra.Command {
+	command := func(use, short string, run action) *cobra.Command {
 		cmd := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(strings.Count(use, "EMAIL")), RunE: u.printing(run)}
 		parent.AddCommand(cmd)
 		return cmd
 	}
-	add := command("add EMAIL", "Create a user, and print the link at which they choose a password", u.add)
-	invite := command("invite EMAIL", "Print a link at which one person can sign up", u.invite)
+	add := command("add EMAIL", "Create a user, and print the link at which they choose a password", u.linking(u.add))
+	invite := command("invite EMAIL", "Print a link at which one person can sign up", u.linking(u.invite))
 	command("uninvite EMAIL", "Withdraw an invitation", u.uninvite)
-	reset := command("reset EMAIL", "Print a link at which a user chooses a new password", u.known(u.resetLink))
+	reset := command("reset EMAIL", "Print a link at which a user chooses a new password", u.linking(u.known(u.resetLink)))
 	key := command("key EMAIL", "Make an API key for a user, and print it", u.known(u.key))
 	command("disable EMAIL", "Revoke a user's sessions, terminals and keys, and keep them out", u.known(u.disable))
 	command("enable EMAIL", "Let a disabled user sign in again", u.known(u.enable))
@@ -56,15 +59,11 @@ func (a *app) usersCommand() *cobra.Command {
 	return parent
 }
 
-func (u *userAdmin) printing(run func(ctx context.Context, email string) (string, error)) runner {
-	return u.opened(func(cmd *cobra.Command, args []string) (err error) {
+func (u *userAdmin) printing(run action) runner {
+	return u.opened(func(cmd *cobra.Command, args []string) error {
 		if _, known := u.registry.Plan(u.plan); u.plan != "" && !known {
 			return fmt.Errorf("there is no plan %q: `plans list` shows them", u.plan)
 		}
-		if u.url, err = publicURL(u.url); err != nil {
-			return err
-		}
-		u.url = cmp.Or(u.url, "http://127.0.0.1:8080")
 		u.users = accounts.New(u.db, u.ledger, accounts.Options{})
 		text, err := run(cmd.Context(), cmp.Or(args...))
 		if errors.Is(err, ledger.ErrNameTaken) {
@@ -76,8 +75,23 @@ func (u *userAdmin) printing(run func(ctx context.Context, email string) (string
 	})
 }
 
+// linking puts the service's address before the path that an action returns.
+func (u *userAdmin) linking(run action) action {
+	return func(ctx context.Context, email string) (string, error) {
+		url, err := publicURL(u.url)
+		if err == nil && url == "" {
+			url, err = u.recall(ctx, "url", "http://"+defaultListen)
+		}
+		if err != nil || url == "" {
+			return "", cmp.Or(err, errors.New("the address at which users reach the service is not known: give --url, here or to serve"))
+		}
+		path, err := run(ctx, email)
+		return url + path, err
+	}
+}
+
 // known runs a subcommand on the account of a user who exists.
-func (u *userAdmin) known(run func(ctx context.Context, id string) (string, error)) func(context.Context, string) (string, error) {
+func (u *userAdmin) known(run action) action {
 	return func(ctx context.Context, email string) (string, error) {
 		account, err := u.named(ctx, email)
 		if err != nil {
@@ -100,12 +114,12 @@ func (u *userAdmin) add(ctx context.Context, email string) (string, error) {
 
 func (u *userAdmin) resetLink(ctx context.Context, id string) (string, error) {
 	token, err := u.users.NewReset(ctx, id)
-	return u.url + "/reset?token=" + token, err
+	return "/reset?token=" + token, err
 }
 
 func (u *userAdmin) invite(ctx context.Context, email string) (string, error) {
 	token, err := u.users.Invite(ctx, accounts.Invitation{Email: email, Plan: u.plan})
-	return u.url + "/signup?invitation=" + token, err
+	return "/signup?invitation=" + token, err
 }
 
 func (u *userAdmin) uninvite(ctx context.Context, email string) (string, error) {

@@ -17,7 +17,6 @@ import (
 
 	"miniagentic/internal/cloud/accounts"
 	"miniagentic/internal/cloud/billing"
-	"miniagentic/internal/cloud/proxy"
 	"miniagentic/internal/cloud/web"
 	"miniagentic/internal/home"
 )
@@ -73,20 +72,15 @@ func (f *siteFlags) options() (options accounts.Options, err error) {
 	return options, err
 }
 
-// mountAccounts adds the pages, billing and the routes by which people get their tokens, and returns the check of those.
-func (s *server) mountAccounts(ctx context.Context, mux *http.ServeMux) (proxy.Authenticate, error) {
-	options, err := s.site.options()
-	if err != nil {
-		return nil, err
-	}
-	users := accounts.New(s.db, s.ledger, options)
+// mountSite adds the pages, billing and the routes by which people get their tokens.
+func (s *server) mountSite(ctx context.Context, mux *http.ServeMux, users *accounts.Accounts) (err error) {
 	users.Mount(mux, s.log)
 
 	var sales *billing.Billing
 	secret := func(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 	if stripe := (billing.Options{Key: secret("STRIPE_SECRET_KEY"), WebhookSecret: secret("STRIPE_WEBHOOK_SECRET")}); stripe.Key != "" {
 		if sales, err = billing.New(s.db, s.ledger, s.registry, stripe); err != nil {
-			return nil, err
+			return err
 		}
 		mux.Handle("POST /stripe/webhook", sales.Webhook(s.log))
 	}
@@ -96,11 +90,11 @@ func (s *server) mountAccounts(ctx context.Context, mux *http.ServeMux) (proxy.A
 		Releases: s.site.releases,
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	mux.Handle("/", pages)
 	go s.tidy(ctx, users, sales)
-	return users.Authenticate, nil
+	return nil
 }
 
 // tidy runs apart from the ledger's sweep, which must not wait for Stripe.
