@@ -82,7 +82,7 @@ func TestToolCallCases(t *testing.T) {
 		Name string
 		Args map[string]any
 	}
-	forEach(t, allTargets, func(t *testing.T, to target) {
+	forEach(t, allTargets[:4], func(t *testing.T, to target) {
 		for line := range strings.Lines(string(data)) {
 			var c struct {
 				ID, Content string

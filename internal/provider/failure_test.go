@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"miniagentic/llm"
@@ -149,12 +151,36 @@ func TestRetryAfter(t *testing.T) {
 	}
 }
 
+// silence stands in for the network. It answers a chat request with its text, if any, and then with nothing.
+type silence string
+
+func (s silence) RoundTrip(r *http.Request) (*http.Response, error) {
+	rest, end := io.Pipe()
+	context.AfterFunc(r.Context(), func() { end.CloseWithError(context.Canceled) })
+	switch {
+	case r.Method == http.MethodGet:
+		return &http.Response{StatusCode: http.StatusNotFound, Body: http.NoBody}, nil
+	case s == "":
+		<-r.Context().Done()
+		return nil, context.Canceled
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(io.MultiReader(strings.NewReader(string(s)), rest))}, nil
+}
+
 func TestStall(t *testing.T) {
-	forEach(t, hostedTargets, func(t *testing.T, to target) {
-		for _, text := range []string{"", "Half"} {
-			opts := to.serve(t, to.server(llmtest.Script(llmtest.Step{Text: text, Hang: true})))
-			opts.Stall = 30 * time.Millisecond
-			wantFailure(t, hello(t, open(t, opts)), llm.Transient, "stalled")
+	defer func(network http.RoundTripper) { http.DefaultTransport = network }(http.DefaultTransport)
+	forEach(t, hostedTargets[:3], func(t *testing.T, to target) {
+		for host, patience := range map[string]time.Duration{"llm.example": 5 * time.Minute, "localhost": 30 * time.Minute} {
+			for _, network := range []silence{"", "data: {}\n\n"} {
+				http.DefaultTransport = network
+				synctest.Test(t, func(t *testing.T) {
+					start := time.Now()
+					wantFailure(t, hello(t, open(t, Options{Name: to.provider, Host: host, Model: "a", APIKey: testKey})), llm.Transient, "stalled")
+					if waited := time.Since(start); waited != patience {
+						t.Errorf("%s was given %v", host, waited)
+					}
+				})
+			}
 		}
 	})
 }
@@ -207,7 +233,7 @@ func TestKeyInTheURL(t *testing.T) {
 			http.Error(w, r.URL.String()+" "+password, http.StatusBadRequest)
 		}))
 		host := "http://me:pass0123456789@" + echo.Listener.Addr().String() + "/path-0123456789-0123456789?key=query0123456789"
-		client := open(t, Options{Name: to.provider, Host: host, Model: "a", Getenv: environment()})
+		client := open(t, Options{Name: to.provider, Host: host, Model: "a"})
 		wantFailure(t, hello(t, client), llm.Rejected, "?key=[key] [key]")
 		echo.Close()
 		wantFailure(t, hello(t, client), llm.Unreachable, "cannot reach "+echo.Listener.Addr().String())
@@ -249,5 +275,27 @@ func TestSilentListIsNotFatal(t *testing.T) {
 	})))
 	if calls := c.say(t, llm.UserText("Hi.")).Message.Calls(); len(calls) != 2 {
 		t.Errorf("calls = %v", calls)
+	}
+}
+
+func TestStartingServerIsAskedAgain(t *testing.T) {
+	ready := &canned{documents: map[string]string{
+		"/v1/models": `{"data":[{"id":"a","owned_by":"llamacpp"}]}`,
+		"/props":     `{"default_generation_settings":{"n_ctx":512},"chat_template_caps":{"supports_tool_calls":false}}`,
+	}}
+	for path := range ready.documents {
+		var refused atomic.Bool
+		client := open(t, hostedTargets[1].serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == path && !refused.Swap(true) {
+				http.Error(w, `{"error":{"message":"Loading model"}}`, http.StatusServiceUnavailable)
+			} else {
+				ready.ServeHTTP(w, r)
+			}
+		})))
+		for _, want := range []llm.Info{{Name: "a", Tools: true, Vision: true}, {Name: "a", Window: 512}} {
+			if info, err := client.Describe(t.Context()); err != nil || info != want {
+				t.Errorf("after a refusal of %s: %+v, %v; want %+v", path, info, err, want)
+			}
+		}
 	}
 }

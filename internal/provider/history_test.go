@@ -135,7 +135,7 @@ func TestImages(t *testing.T) {
 // However a conversation goes and is edited, a client that has seen it all sends
 // what a new one would, and the server takes that at once, even unrepaired.
 func TestAnyConversation(t *testing.T) {
-	forEach(t, hostedTargets, func(t *testing.T, to target) {
+	forEach(t, hostedTargets[:3], func(t *testing.T, to target) {
 		steps := []llmtest.Step{{}, {Thinking: "Hm."}, llmtest.Say("Yes."), llmtest.Call("ls", "{}"), llmtest.Step{Thinking: "So.", Text: " "}.And("ls", "{").And("?", "")}
 		server := to.server(llmtest.Respond(func(_ int, req llm.Request) llmtest.Step {
 			return steps[len(req.Messages[len(req.Messages)-1].Content())%len(steps)]

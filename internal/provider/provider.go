@@ -8,9 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
-	"time"
 
 	"miniagentic/internal/address"
 	"miniagentic/internal/online"
@@ -48,18 +46,9 @@ type Options struct {
 	Think  llm.Think
 	// KeepLoaded keeps Ollama's model in memory between requests.
 	KeepLoaded bool
-	// Stall is how long a hosted provider may stay silent; 0 leaves it to the client.
-	Stall time.Duration
-	// Getenv defaults to os.Getenv.
-	Getenv func(string) string
 }
 
-func (o Options) env(name string) string {
-	if o.Getenv == nil {
-		o.Getenv = os.Getenv
-	}
-	return strings.TrimSpace(o.Getenv(name))
-}
+func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 // Client is a model of any provider.
 type Client interface {
@@ -70,42 +59,42 @@ type Client interface {
 // Open returns a client, and contacts nobody. Without a model's name, a hosted
 // provider's client can still list models, and uses the server's only one.
 func Open(opts Options) (Client, error) {
-	name := cmp.Or(strings.ToLower(strings.TrimSpace(opts.Name)), Ollama)
-	if !slices.Contains(Names, name) {
-		return nil, fmt.Errorf("unknown provider %q; choose one of %s", opts.Name, strings.Join(Names, ", "))
-	}
-	if name == Ollama {
+	switch name := cmp.Or(strings.ToLower(strings.TrimSpace(opts.Name)), Ollama); name {
+	case Ollama:
 		return openOllama(opts)
-	}
-	if name == Cloud {
-		service := online.Service{URL: cmp.Or(opts.Host, opts.env("MINIAGENTIC_CLOUD_URL")), Token: cmp.Or(opts.APIKey, opts.env(cloudTokenVar))}
+	case Anthropic, OpenAI, OpenAIResponses:
+		return openHosted(name, opts)
+	case Cloud:
+		service := online.Service{URL: cmp.Or(opts.Host, env("MINIAGENTIC_CLOUD_URL")), Token: cmp.Or(opts.APIKey, env(cloudTokenVar))}
 		return &online.Model{Service: service, Name: opts.Model, Window: opts.Window, Think: opts.Think}, nil
 	}
+	return nil, fmt.Errorf("unknown provider %q; choose one of %s", opts.Name, strings.Join(Names, ", "))
+}
+
+func openHosted(name string, opts Options) (Client, error) {
 	to, err := findRoute(name, opts)
 	if err != nil {
 		return nil, err
 	}
 	if name == Anthropic {
-		return orNil(anthropic.New(anthropic.Options{
-			BaseURL: to.base, Model: opts.Model, APIKey: to.key, Bearer: to.miniMax,
-			Window: opts.Window, Think: opts.Think, Stall: opts.Stall,
-		}))
+		return anthropic.New(anthropic.Options{
+			BaseURL: to.base, Model: opts.Model, APIKey: to.key, Bearer: to.miniMax, Window: opts.Window, Think: opts.Think,
+		})
 	}
-	return orNil(openai.New(openai.Options{
-		BaseURL: to.base, Model: opts.Model, APIKey: to.key, Responses: name == OpenAIResponses,
-		Window: opts.Window, Think: opts.Think, Stall: opts.Stall,
-	}))
+	return openai.New(openai.Options{
+		BaseURL: to.base, Model: opts.Model, APIKey: to.key, Responses: name == OpenAIResponses, Window: opts.Window, Think: opts.Think,
+	})
 }
 
 func openOllama(opts Options) (Client, error) {
-	host := cmp.Or(opts.Host, opts.env("OLLAMA_HOST"))
+	host := cmp.Or(opts.Host, env("OLLAMA_HOST"))
 	client, err := ollama.New(ollama.Options{
 		Host: host, Model: opts.Model, Window: opts.Window, Think: opts.Think, KeepLoaded: opts.KeepLoaded,
 	})
 	if base, err := ollama.ParseHost(host); err == nil && !address.IsPrivate(base.Hostname()) {
 		return publicOllama{client}, nil
 	}
-	return orNil(client, err)
+	return client, err
 }
 
 // publicOllama is an Ollama that is reached over the internet.
@@ -115,14 +104,6 @@ func (o publicOllama) Describe(ctx context.Context) (llm.Info, error) {
 	info, err := o.Client.Describe(ctx)
 	info.Hosted = true
 	return info, err
-}
-
-// orNil keeps a nil pointer from becoming a Client that is not nil.
-func orNil(client Client, err error) (Client, error) {
-	if err != nil {
-		return nil, err
-	}
-	return client, nil
 }
 
 // Models returns the names of the models on the client's server.

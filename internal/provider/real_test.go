@@ -38,7 +38,7 @@ const (
 
 // roundTrip uses the bare client, so the call must come through the protocol.
 func roundTrip(t *testing.T, opts Options) conversation {
-	opts.Getenv, opts.Window = environment(), 2048
+	opts.Window = 2048
 	c := conversation{model: open(t, opts), Request: llm.Request{System: "Use the tool:", Tools: coreTools()[:1], MaxTokens: 60}}
 	for i, example := range [][2]string{{"a.txt", "apple"}, {"b.txt", "river"}, {"c.txt", "stone"}} {
 		call := llm.Call{ID: fmt.Sprint("call_", i), Name: "read", Args: `{"path":"` + example[0] + `"}`}
@@ -92,7 +92,7 @@ func TestRealOllama(t *testing.T) {
 	})
 	defer askOllama(t, http.MethodDelete, host+"/api/delete", map[string]any{"model": model})
 	forEach(t, allTargets[:4], func(t *testing.T, to target) {
-		opts := Options{Name: to.provider, Host: host + to.path, Model: model, Getenv: environment()}
+		opts := Options{Name: to.provider, Host: host + to.path, Model: model}
 		c := roundTrip(t, opts)
 		c.MaxTokens = 2
 		if reply := c.say(t, llm.UserText("Read a-file-whose-name-is-much-too-long-for-so-few-tokens.txt")); !reply.Cut {
@@ -138,7 +138,7 @@ func TestRealLlamaCpp(t *testing.T) {
 	exited := make(chan struct{})
 	go func() { _ = server.Wait(); close(exited) }()
 	t.Cleanup(func() { <-exited })
-	probe := open(t, Options{Name: OpenAI, Host: free.Addr().String() + "/v1", APIKey: testKey, Getenv: environment()})
+	probe := open(t, Options{Name: OpenAI, Host: free.Addr().String() + "/v1", APIKey: testKey})
 	for _, err := Models(t.Context(), probe); err != nil; _, err = Models(t.Context(), probe) {
 		select {
 		case <-exited:
@@ -152,7 +152,7 @@ func TestRealLlamaCpp(t *testing.T) {
 	})
 	// These come last because they empty the server's cache.
 	forEach(t, hostedTargets[:3], func(t *testing.T, to target) {
-		opts := Options{Name: to.provider, Host: free.Addr().String() + to.path, APIKey: testKey, Getenv: environment()}
+		opts := Options{Name: to.provider, Host: free.Addr().String() + to.path, APIKey: testKey}
 		client := open(t, opts)
 		if info, err := client.Describe(t.Context()); info.Window != 1024 || !info.Tools || info.Vision || info.Hosted {
 			t.Errorf("Describe = %+v, %v", info, err)

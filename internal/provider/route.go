@@ -35,18 +35,18 @@ func findRoute(name string, opts Options) (route, error) {
 	if name == Anthropic {
 		maker = anthropicVendor
 	}
-	base, err := baseURL(name, cmp.Or(strings.TrimSpace(opts.Host), opts.env(maker.baseVar), maker.host))
+	base, err := baseURL(name, cmp.Or(strings.TrimSpace(opts.Host), env(maker.baseVar), maker.host))
 	if err != nil {
 		return route{}, err
 	}
 	hostVar := keyVarOf(base)
 	key := strings.TrimSpace(opts.APIKey)
 	if key == "" && hostVar != "" {
-		key = opts.env(hostVar)
+		key = env(hostVar)
 	}
 	// The paths must agree too: a gateway tells its customers apart by them.
-	if paired, err := baseURL(name, opts.env(maker.baseVar)); key == "" && err == nil && paired.String() == base.String() {
-		key = opts.env(maker.keyVar)
+	if paired, err := baseURL(name, env(maker.baseVar)); key == "" && err == nil && paired.String() == base.String() {
+		key = env(maker.keyVar)
 	}
 	if key == "" && len(address.Keys(base)) == 0 && !address.IsPrivate(base.Hostname()) {
 		return route{}, fmt.Errorf("no API key for %s; set %s, or api_key in the configuration", base.Host, cmp.Or(hostVar, ownKeyVar))
@@ -95,9 +95,9 @@ func baseURL(name, host string) (*url.URL, error) {
 func Keys(opts Options) []string {
 	keys := []string{strings.TrimSpace(opts.APIKey)}
 	for _, name := range []string{ownKeyVar, cloudTokenVar, anthropicVendor.keyVar, openAIVendor.keyVar, miniMaxVar} {
-		keys = append(keys, opts.env(name))
+		keys = append(keys, env(name))
 	}
-	for _, host := range []string{opts.Host, opts.env(anthropicVendor.baseVar), opts.env(openAIVendor.baseVar), opts.env("OLLAMA_HOST")} {
+	for _, host := range []string{opts.Host, env(anthropicVendor.baseVar), env(openAIVendor.baseVar), env("OLLAMA_HOST")} {
 		if base, err := address.Parse(host); err == nil {
 			keys = append(keys, address.Keys(base)...)
 		}

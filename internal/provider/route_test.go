@@ -8,15 +8,14 @@ import (
 	"miniagentic/internal/address"
 )
 
-// environment returns a Getenv that knows only these NAME=value settings.
-func environment(settings ...string) func(string) string {
-	return func(name string) (value string) {
-		for _, setting := range settings {
-			if rest, ok := strings.CutPrefix(setting, name+"="); ok {
-				value = rest
-			}
+// setenv leaves only these NAME=value settings among the variables that providers read.
+func setenv(t *testing.T, settings ...string) {
+	for _, setting := range append([]string{
+		ownKeyVar, cloudTokenVar, miniMaxVar, anthropicVendor.keyVar, anthropicVendor.baseVar, openAIVendor.keyVar, openAIVendor.baseVar, "OLLAMA_HOST",
+	}, settings...) {
+		if name, value, _ := strings.Cut(setting, "="); name != "" {
+			t.Setenv(name, value)
 		}
-		return value
 	}
 }
 
@@ -50,7 +49,8 @@ func TestWhichKeyGoesWhere(t *testing.T) {
 		{name: OpenAI, host: "ftp://me:for-openai@llm.example", err: "not an http or https URL"},
 		{name: OpenAI, host: "https://llm.example:port/?key=for-openai", err: "not an http or https URL"},
 	} {
-		to, err := findRoute(c.name, Options{Host: c.host, Getenv: environment(append(vendorKeys, c.env)...)})
+		setenv(t, append(vendorKeys, c.env)...)
+		to, err := findRoute(c.name, Options{Host: c.host})
 		if to.base != c.base || to.key != c.key || to.miniMax != (c.key == "for-minimax") ||
 			(err == nil) != (c.err == "") || err != nil && (!strings.Contains(err.Error(), c.err) || strings.Contains(err.Error(), "for-")) {
 			t.Errorf("%+v: got %+v, %v", c, to, err)
@@ -64,20 +64,33 @@ func TestOpenRefuses(t *testing.T) {
 		"copy it again":                   {Name: " Anthropic", APIKey: "sk-one\nsk-two"},
 		"not a valid address":             {Host: "ftp://box"},
 	} {
-		opts.Getenv = environment()
-		if client, err := Open(opts); client != nil || err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "sk-") {
-			t.Errorf("Open(%+v) = %v, %v; want %q", opts, client, err, want)
+		setenv(t)
+		if _, err := Open(opts); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "sk-") {
+			t.Errorf("Open(%+v) = %v; want %q", opts, err, want)
 		}
 	}
 }
 
 func TestOllamaOnTheInternetIsHosted(t *testing.T) {
 	for host, want := range map[string]bool{"": false, "0.0.0.0": false, "10.1.2.3": false, "https://llm.example": true} {
-		client, err := Open(Options{Getenv: environment("OLLAMA_HOST=" + host)})
+		setenv(t, "OLLAMA_HOST="+host)
+		client, err := Open(Options{})
 		if _, public := client.(publicOllama); err != nil || public != want {
 			t.Errorf("%q gives a %T, %v", host, client, err)
 		}
 	}
+}
+
+func TestLocalGatewayToAVendorIsHosted(t *testing.T) {
+	forEach(t, hostedTargets[:3], func(t *testing.T, to target) {
+		opts := to.serve(t, &canned{})
+		for key, want := range map[string]bool{"": false, testKey: false, "sk-ant-api03-made-up": true, "sk-proj-made-up": true} {
+			opts.APIKey = key
+			if info, err := open(t, opts).Describe(t.Context()); err != nil || info.Hosted != want {
+				t.Errorf("with the key %q: %+v, %v", key, info, err)
+			}
+		}
+	})
 }
 
 func TestPrivateHosts(t *testing.T) {
@@ -94,10 +107,8 @@ func TestPrivateHosts(t *testing.T) {
 }
 
 func TestKeys(t *testing.T) {
-	got := Keys(Options{
-		APIKey: "own\n", Host: "https://me:password1@llm.example/v1?key=in-the-query&api-version=2025-01-01",
-		Getenv: environment(append(vendorKeys, "MINIAGENTIC_API_KEY=own")...),
-	})
+	setenv(t, append(vendorKeys, "MINIAGENTIC_API_KEY=own")...)
+	got := Keys(Options{APIKey: "own\n", Host: "https://me:password1@llm.example/v1?key=in-the-query&api-version=2025-01-01"})
 	if want := []string{"for-anthropic", "in-the-query", "for-minimax", "for-openai", "password1", "own"}; !slices.Equal(got, want) {
 		t.Errorf("Keys = %q, want %q", got, want)
 	}

@@ -68,7 +68,7 @@ func (to target) server(model *llmtest.Model) scriptedServer {
 func (to target) serve(t testing.TB, handler http.Handler) Options {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	return Options{Name: to.provider, Host: server.URL + to.path, Model: "a", APIKey: testKey, Getenv: environment()}
+	return Options{Name: to.provider, Host: server.URL + to.path, Model: "a", APIKey: testKey}
 }
 
 func open(t testing.TB, opts Options) Client {
@@ -285,7 +285,7 @@ func TestOneConnection(t *testing.T) {
 		}
 		server.Start()
 		defer server.Close()
-		c := converse(t, Options{Name: to.provider, Host: server.URL + to.path, Model: "a", APIKey: testKey, Getenv: environment()})
+		c := converse(t, Options{Name: to.provider, Host: server.URL + to.path, Model: "a", APIKey: testKey})
 		const rounds = 10
 		for range rounds {
 			c.say(t, append(c.results(), llm.UserText("Go on."))...)
@@ -305,7 +305,7 @@ func TestHostedKeysNeverReachOllama(t *testing.T) {
 		}
 		server.ServeHTTP(w, r)
 	}))
-	opts.Getenv = environment(append(vendorKeys, "MINIAGENTIC_API_KEY=own", "OLLAMA_HOST="+opts.Host)...)
+	setenv(t, append(vendorKeys, "MINIAGENTIC_API_KEY=own", "OLLAMA_HOST="+opts.Host)...)
 	opts.Host = ""
 	converse(t, opts).say(t, llm.UserText("Hi."))
 }

@@ -3,9 +3,9 @@
 package anthropic
 
 import (
+	"cmp"
 	"context"
 	"strings"
-	"time"
 
 	"miniagentic/llm"
 	"miniagentic/llm/internal/wire"
@@ -23,9 +23,6 @@ type Options struct {
 	// Window is the context size in tokens; 0 leaves it to the server.
 	Window int
 	Think  llm.Think
-	// Stall is how long the server may stay silent. It defaults to 5 minutes,
-	// and to 30 on a private network.
-	Stall time.Duration
 }
 
 // Client is a model behind the Messages protocol. It is safe for concurrent use.
@@ -38,10 +35,7 @@ type Client struct {
 
 // New returns a client, and contacts nobody.
 func New(opts Options) (*Client, error) {
-	if opts.BaseURL == "" {
-		opts.BaseURL = "https://api.anthropic.com"
-	}
-	server, err := wire.New(opts.BaseURL, opts.APIKey, opts.Stall)
+	server, err := wire.New(cmp.Or(opts.BaseURL, "https://api.anthropic.com"), opts.APIKey)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package anthropic
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"miniagentic/llm"
@@ -46,9 +47,9 @@ func (c *Client) request(draft *wire.Draft) (body []byte, prefix string, err err
 		fields["tools"] = tools
 	}
 
-	start := wire.Digest(frame...)
-	history := c.history.Encode(draft.Messages, start, func(before []encoded, message llm.Message) encoded {
-		return encode(message, digestOf(start, before), isAdaptive(draft.Claude))
+	start, binds := wire.Digest(frame...), isAdaptive(draft.Claude)
+	history := c.history.Encode(draft.Messages, fmt.Sprint(start, binds), func(before []encoded, message llm.Message) encoded {
+		return encode(message, digestOf(start, before), binds)
 	})
 
 	output := wire.Object{}

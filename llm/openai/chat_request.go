@@ -38,12 +38,9 @@ type chatReasoning struct {
 
 func (c *Client) chatRequest(draft *wire.Draft) ([]byte, error) {
 	fillReasoning := !draft.Try(bareReplies)
-	var tools []wire.Object
-	for _, tool := range draft.Tools {
-		function := wire.Object{"name": tool.Name, "description": tool.Description, "parameters": wire.Schema(tool)}
-		tools = append(tools, wire.Object{"type": "function", "function": function})
-	}
-	fields := commonFields(draft, tools)
+	fields := commonFields(draft, func(function wire.Object) wire.Object {
+		return wire.Object{"type": "function", "function": function}
+	})
 	if draft.Try(streamUsage) {
 		fields["stream_options"] = wire.Object{"include_usage": true}
 	}
@@ -71,30 +68,16 @@ func (c *Client) chatRequest(draft *wire.Draft) ([]byte, error) {
 	if draft.System != "" {
 		system = wire.Items(wire.Object{"role": "system", "content": draft.System})
 	}
+	assistant := func(message llm.Message) []byte { return chatAssistant(message, fillReasoning) }
 	if !draft.Try(anyOrder) {
-		filler = chatMessage(llm.AssistantText("Noted."), fillReasoning).items
+		filler = assistant(llm.AssistantText("Noted."))
 	}
-	history := c.history.Encode(draft.Messages, fmt.Sprint(chatFormat, fillReasoning), func(_ []encoded, message llm.Message) encoded {
-		return chatMessage(message, fillReasoning)
-	})
+	history := c.history.Encode(draft.Messages, fmt.Sprint(chatFormat, fillReasoning), encoder{chatUser, assistant, chatResult}.encode)
 	return wire.Body(fields, "messages", join(system, history, filler))
 }
 
-func chatMessage(message llm.Message, fillReasoning bool) encoded {
-	e := encoded{role: message.Role}
-	images := message.Images()
-	switch {
-	case message.Role == llm.Assistant:
-		e.items = chatAssistant(message, fillReasoning)
-	case message.Result == nil:
-		e.items = chatUser(wire.Content(message), images)
-	default:
-		e.items = wire.Items(wire.Object{"role": "tool", "tool_call_id": callID(message.Result.CallID), "content": wire.Content(message)})
-		if images != nil {
-			e.images = chatUser(imageCaption(message.Result), images)
-		}
-	}
-	return e
+func chatResult(callID, text string) []byte {
+	return wire.Items(wire.Object{"role": "tool", "tool_call_id": callID, "content": text})
 }
 
 func chatUser(text string, images []llm.Image) []byte {

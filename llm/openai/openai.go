@@ -3,9 +3,8 @@
 package openai
 
 import (
+	"cmp"
 	"context"
-	"encoding/base64"
-	"time"
 
 	"miniagentic/llm"
 	"miniagentic/llm/internal/wire"
@@ -24,9 +23,6 @@ type Options struct {
 	// Window is the context size in tokens; 0 leaves it to the server.
 	Window int
 	Think  llm.Think
-	// Stall is how long the server may stay silent. It defaults to 5 minutes,
-	// and to 30 on a private network.
-	Stall time.Duration
 }
 
 // Client is a model behind one of OpenAI's protocols. It is safe for concurrent use.
@@ -40,10 +36,7 @@ type Client struct {
 
 // New returns a client, and contacts nobody.
 func New(opts Options) (*Client, error) {
-	if opts.BaseURL == "" {
-		opts.BaseURL = "https://api.openai.com/v1"
-	}
-	server, err := wire.New(opts.BaseURL, opts.APIKey, opts.Stall)
+	server, err := wire.New(cmp.Or(opts.BaseURL, "https://api.openai.com/v1"), opts.APIKey)
 	if err != nil {
 		return nil, err
 	}
@@ -87,9 +80,13 @@ var (
 	leastEffort = &wire.Feature{Words: someEffort.Words}
 )
 
-// commonFields returns the fields that both protocols have.
-func commonFields(draft *wire.Draft, tools []wire.Object) wire.Object {
+// commonFields returns the fields that both protocols have. Each has its own way to wrap a function as a tool.
+func commonFields(draft *wire.Draft, asTool func(function wire.Object) wire.Object) wire.Object {
 	fields := wire.Object{"model": draft.Name, "stream": true}
+	var tools []wire.Object
+	for _, tool := range draft.Tools {
+		tools = append(tools, asTool(wire.Object{"name": tool.Name, "description": tool.Description, "parameters": wire.Schema(tool)}))
+	}
 	if tools != nil {
 		fields["tools"] = tools
 	}
@@ -116,67 +113,6 @@ func (c *Client) effort(draft *wire.Draft) string {
 		return "medium"
 	}
 	return string(c.think)
-}
-
-// encoded is a message as items of a request's array.
-type encoded struct {
-	role  llm.Role
-	items []byte
-	// images shows a result's images in a user's message, where every server takes them.
-	images []byte
-}
-
-// join puts images after the last result of their run, which nothing may split.
-// If filler is set, it goes wherever the user would otherwise speak twice.
-func join(first []byte, history []encoded, filler []byte) [][]byte {
-	pieces := make([][]byte, 0, 2*len(history)+2)
-	comma := []byte(",")
-	last := llm.Assistant
-	add := func(role llm.Role, items []byte) {
-		if items == nil {
-			return
-		}
-		if role == llm.User && last != llm.Assistant && filler != nil {
-			pieces = append(pieces, comma, filler)
-		}
-		pieces, last = append(pieces, comma, items), role
-	}
-	add(llm.Assistant, first)
-	results := 0
-	for i, message := range history {
-		add(message.role, message.items)
-		if i+1 == len(history) || history[i+1].role != llm.Tool {
-			for _, result := range history[results : i+1] {
-				add(llm.User, result.images)
-			}
-			results = i + 1
-		}
-	}
-	return pieces[min(1, len(pieces)):]
-}
-
-// callID keeps an id's spelling, which some models' templates depend on.
-func callID(id string) string {
-	if id == "" || len(id) > 40 {
-		return "call_" + wire.Digest([]byte(id))
-	}
-	return id
-}
-
-func imageCaption(result *llm.Result) string {
-	return "The result of the call to " + result.Name + " holds these images:"
-}
-
-func dataURL(image llm.Image) string {
-	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
-}
-
-// assistantText puts back the tags around thinking that was taken out of the text.
-func assistantText(part llm.Part) string {
-	if part.Reasoning != nil && part.Reasoning.Format == "think-tags" {
-		return "<think>" + part.Reasoning.Text + "</think>"
-	}
-	return part.Text
 }
 
 // tokenDetails breaks down the tokens of a prompt.

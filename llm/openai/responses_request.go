@@ -22,12 +22,11 @@ const (
 )
 
 func (c *Client) responsesRequest(draft *wire.Draft) ([]byte, error) {
-	var tools []wire.Object
-	for _, tool := range draft.Tools {
+	fields := commonFields(draft, func(function wire.Object) wire.Object {
 		// Strict is the default here, and makes every parameter required.
-		tools = append(tools, wire.Object{"type": "function", "name": tool.Name, "description": tool.Description, "parameters": wire.Schema(tool), "strict": false})
-	}
-	fields := commonFields(draft, tools)
+		function["type"], function["strict"] = "function", false
+		return function
+	})
 	fields["store"] = false
 	if draft.System != "" {
 		fields["instructions"] = draft.System
@@ -51,7 +50,8 @@ func (c *Client) responsesRequest(draft *wire.Draft) ([]byte, error) {
 	if len(reasoning) > 0 {
 		fields["reasoning"] = reasoning
 	}
-	return wire.Body(fields, "input", join(nil, c.history.Encode(draft.Messages, itemFormat, responsesMessage), nil))
+	history := c.history.Encode(draft.Messages, itemFormat, encoder{responsesUser, responsesAssistant, responsesResult}.encode)
+	return wire.Body(fields, "input", join(nil, history, nil))
 }
 
 // outputLimit is the request's limit, raised to the least that the protocol takes.
@@ -62,21 +62,8 @@ func outputLimit(draft *wire.Draft) int {
 	return max(draft.MaxTokens, 16)
 }
 
-func responsesMessage(_ []encoded, message llm.Message) encoded {
-	e := encoded{role: message.Role}
-	images := message.Images()
-	switch {
-	case message.Role == llm.Assistant:
-		e.items = wire.Items(responsesAssistant(message)...)
-	case message.Result == nil:
-		e.items = responsesUser(wire.Content(message), images)
-	default:
-		e.items = wire.Items(wire.Object{"type": "function_call_output", "call_id": callID(message.Result.CallID), "output": wire.Content(message)})
-		if images != nil {
-			e.images = responsesUser(imageCaption(message.Result), images)
-		}
-	}
-	return e
+func responsesResult(callID, text string) []byte {
+	return wire.Items(wire.Object{"type": "function_call_output", "call_id": callID, "output": text})
 }
 
 func responsesUser(text string, images []llm.Image) []byte {
@@ -87,7 +74,7 @@ func responsesUser(text string, images []llm.Image) []byte {
 	return wire.Items(wire.Object{"type": "message", "role": "user", "content": parts})
 }
 
-func responsesAssistant(message llm.Message) []wire.Object {
+func responsesAssistant(message llm.Message) []byte {
 	var items []wire.Object
 	var phase string
 	var text strings.Builder
@@ -123,5 +110,5 @@ func responsesAssistant(message llm.Message) []wire.Object {
 	for len(items) > 0 && items[len(items)-1]["type"] == "reasoning" {
 		items = items[:len(items)-1]
 	}
-	return items
+	return wire.Items(items...)
 }

@@ -105,7 +105,7 @@ func (c *Catalog) list(ctx context.Context) ([]entry, error) {
 			HasMore bool    `json:"has_more"`
 			LastID  string  `json:"last_id"`
 		}
-		if err := c.Server.JSON(ctx, c.Prefix+"models"+query, nil, &page); err != nil {
+		if err := c.Server.get(ctx, c.Prefix+"models"+query, &page); err != nil {
 			return nil, err
 		}
 		entries = append(entries, page.Data...)
@@ -117,7 +117,7 @@ func (c *Catalog) list(ctx context.Context) ([]entry, error) {
 	}
 }
 
-// Facts asks the server once. It fails only if ctx ends or the model has no name.
+// Facts asks the server until it has answered. It fails only if ctx ends or the model has no name.
 func (c *Catalog) Facts(ctx context.Context) (Facts, error) {
 	if known := c.facts.Load(); known != nil {
 		return *known, nil
@@ -131,10 +131,11 @@ func (c *Catalog) Facts(ctx context.Context) (Facts, error) {
 	model, err := c.find(brief, name)
 	facts := model.facts()
 	if model.Owner == "llamacpp" {
-		c.askLlamaCpp(brief, name, &facts)
+		err = c.askLlamaCpp(brief, name, &facts)
 	}
-	facts.Name, facts.Hosted, facts.Window = name, c.Server.Hosted(), cmp.Or(c.Window, facts.Window)
-	if ctx.Err() == nil && !llm.IsKind(err, llm.Unreachable) {
+	facts.Name, facts.Hosted, facts.Window = name, c.Server.hosted(), cmp.Or(c.Window, facts.Window)
+	// A server that is still starting will say more later.
+	if ctx.Err() == nil && !llm.IsKind(err, llm.Unreachable) && !llm.IsKind(err, llm.Transient) {
 		c.facts.Store(&facts)
 	}
 	return facts, ctx.Err()
@@ -160,7 +161,7 @@ func (c *Catalog) name(ctx context.Context) (string, error) {
 }
 
 func (c *Catalog) find(ctx context.Context, name string) (model entry, err error) {
-	if c.ByName && c.Server.JSON(ctx, c.Prefix+"models/"+url.PathEscape(name), nil, &model) == nil {
+	if c.ByName && c.Server.get(ctx, c.Prefix+"models/"+url.PathEscape(name), &model) == nil {
 		return model, nil
 	}
 	entries, err := c.list(ctx)
@@ -187,7 +188,7 @@ func (e entry) facts() Facts {
 
 // askLlamaCpp gets the window that the server was started with, and whether the
 // template has tools: one without them leaves them out of the prompt unannounced.
-func (c *Catalog) askLlamaCpp(ctx context.Context, name string, facts *Facts) {
+func (c *Catalog) askLlamaCpp(ctx context.Context, name string, facts *Facts) error {
 	var props struct {
 		Settings struct {
 			Window int `json:"n_ctx"`
@@ -195,11 +196,12 @@ func (c *Catalog) askLlamaCpp(ctx context.Context, name string, facts *Facts) {
 		Modalities map[string]bool `json:"modalities"`
 		Template   map[string]bool `json:"chat_template_caps"`
 	}
-	if c.Server.JSON(ctx, c.Prefix+"../props?model="+url.QueryEscape(name), nil, &props) != nil {
-		return
+	if err := c.Server.get(ctx, c.Prefix+"../props?model="+url.QueryEscape(name), &props); err != nil {
+		return err
 	}
 	facts.Window, facts.Vision = props.Settings.Window, props.Modalities["vision"]
 	if tools, said := props.Template["supports_tool_calls"]; said {
 		facts.Tools = tools
 	}
+	return nil
 }

@@ -4,7 +4,6 @@ package wire
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -44,9 +43,8 @@ type Server struct {
 	hangsUp atomic.Bool
 }
 
-// New returns the server at baseURL. It sends key, if any, as a bearer token,
-// and gives up on a request after a silence of stall, or a default if that is 0.
-func New(baseURL, key string, stall time.Duration) (*Server, error) {
+// New returns the server at baseURL. It sends key, if any, as a bearer token.
+func New(baseURL, key string) (*Server, error) {
 	base, err := address.Parse(baseURL)
 	if err != nil {
 		return nil, err
@@ -54,9 +52,9 @@ func New(baseURL, key string, stall time.Duration) (*Server, error) {
 	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return nil, errors.New("the API key holds a line break or another character that no key has; copy it again")
 	}
-	s := &Server{base: base, key: key, stall: cmp.Or(stall, localStall), Header: http.Header{"User-Agent": {"mini-agentic"}}}
-	if s.Hosted() {
-		s.stall = cmp.Or(stall, hostedStall)
+	s := &Server{base: base, key: key, stall: hostedStall, Header: http.Header{"User-Agent": {"mini-agentic"}}}
+	if address.IsPrivate(base.Hostname()) {
+		s.stall = localStall
 	}
 	if key != "" {
 		s.Header.Set("Authorization", "Bearer "+key)
@@ -67,12 +65,15 @@ func New(baseURL, key string, stall time.Duration) (*Server, error) {
 // Host names the server in messages.
 func (s *Server) Host() string { return s.base.Host }
 
-// Hosted reports whether requests leave the user's own network.
-func (s *Server) Hosted() bool { return !address.IsPrivate(s.base.Hostname()) }
+// hosted reports whether requests leave the user's own network. A local server
+// that is given a vendor's key is taken for a gateway to that vendor.
+func (s *Server) hosted() bool {
+	return !address.IsPrivate(s.base.Hostname()) || strings.HasPrefix(s.key, "sk-ant-") || strings.HasPrefix(s.key, "sk-proj-")
+}
 
-// JSON posts body to path, or gets path if body is nil, and decodes the answer.
-func (s *Server) JSON(ctx context.Context, path string, body []byte, answer any) error {
-	return s.Do(ctx, path, body, func(response *http.Response) error {
+// get decodes the document at path.
+func (s *Server) get(ctx context.Context, path string, answer any) error {
+	return s.do(ctx, path, nil, func(response *http.Response) error {
 		data, err := io.ReadAll(io.LimitReader(response.Body, maxJSON))
 		if err != nil {
 			return err
@@ -94,9 +95,9 @@ func (s *Server) Decode(data []byte, into any) error {
 	return &llm.Error{Kind: llm.Transient, Message: s.Host() + " sent something that is not JSON: " + s.quote(string(data)), Hint: hintAgain}
 }
 
-// Do posts body to path, or gets path if body is nil, and passes a successful
+// do posts body to path, or gets path if body is nil, and passes a successful
 // response to read. Its error is ctx's or an *llm.Error.
-func (s *Server) Do(ctx context.Context, path string, body []byte, read func(*http.Response) error) error {
+func (s *Server) do(ctx context.Context, path string, body []byte, read func(*http.Response) error) error {
 	attempt, cancel := context.WithCancel(ctx)
 	defer cancel()
 	watchdog := time.AfterFunc(s.stall, cancel)

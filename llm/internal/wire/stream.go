@@ -32,7 +32,7 @@ func (s *Server) Declined() error {
 
 // stream also reports whether the server began to reply.
 func (s *Server) stream(ctx context.Context, exchange Exchange) (reply llm.Reply, started bool, err error) {
-	err = s.Do(ctx, exchange.Path, exchange.Body, func(response *http.Response) error {
+	err = s.do(ctx, exchange.Path, exchange.Body, func(response *http.Response) error {
 		err := s.readEvents(response, exchange.Decoder)
 		var complete bool
 		reply, complete = exchange.Decoder.Reply()
