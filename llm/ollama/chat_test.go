@@ -235,7 +235,7 @@ func TestFailures(t *testing.T) {
 		{"llama.cpp's overflow", answer(400, `{"error":"request (9 tokens) exceeds the available context size"}`), llm.Overflow, "exceeds"},
 		{"memory", answer(500, `{"error":"model requires more system memory (9 GiB)"}`), llm.Rejected, "smaller model"},
 		{"proxy down", answer(502, "<html>"), llm.Transient, "502"},
-		{"key echoed", answer(401, `{"error":"bad key sk-secret"}`), llm.Rejected, "bad key [key]"},
+		{"proxy's refusal", answer(401, "<html>"), llm.Rejected, "USER:PASSWORD"},
 		{"web page", answer(200, "<!doctype html>\n<p>"), llm.Rejected, "does not look like Ollama"},
 		{"wrong path", answer(404, "404 page not found"), llm.Rejected, "/v1"},
 		{"redirect", func(w http.ResponseWriter, r *http.Request) {
@@ -246,7 +246,7 @@ func TestFailures(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			client := serve(t, override("/api/chat", tt.handler)).client(t, Options{APIKey: "sk-secret"})
+			client := serve(t, override("/api/chat", tt.handler)).client(t, Options{})
 			_, err := client.Chat(t.Context(), hello(), func(llm.Delta) {})
 			wantFailure(t, err, tt.kind, tt.words)
 		})
@@ -272,11 +272,13 @@ func TestCallsWithoutIDsGetDistinctOnes(t *testing.T) {
 	}
 }
 
-func TestKeyIsSent(t *testing.T) {
-	echo := override("/api/version", func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, `{"version":%q}`, r.Header.Get("Authorization"))
-	})
-	if got, err := serve(t, echo).client(t, Options{APIKey: "k"}).Version(t.Context()); got != "Bearer k" {
+func TestProxyGetsThePasswordInTheHost(t *testing.T) {
+	proxy := serve(t, override("/api/version", func(w http.ResponseWriter, r *http.Request) {
+		user, password, _ := r.BasicAuth()
+		fmt.Fprintf(w, `{"version":%q}`, user+" "+password)
+	}))
+	proxy.url = strings.Replace(proxy.url, "//", "//me:secret@", 1)
+	if got, err := proxy.client(t, Options{}).Version(t.Context()); got != "me secret" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

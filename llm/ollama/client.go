@@ -32,15 +32,13 @@ const maxLine = 16 << 20
 
 // Options configures a Client. The zero value talks to the Ollama on this machine.
 type Options struct {
-	// Host is an address as OLLAMA_HOST spells it.
+	// Host is an address as OLLAMA_HOST spells it. It may hold a proxy's user and password.
 	Host string
-	// Model, if empty, is left to Choose at first use.
+	// Model, if empty, is DefaultModel or else another local chat model, preferring one with tools.
 	Model string
 	// Window is the context size in tokens; 0 picks one that suits the model and the GPU.
 	Window int
 	Think  llm.Think
-	// APIKey is sent as a bearer token, for an Ollama behind a proxy.
-	APIKey string
 	// KeepLoaded keeps the model in memory until Close.
 	KeepLoaded bool
 }
@@ -149,9 +147,6 @@ func exchange[T any](ctx context.Context, c *Client, method, path string, body i
 		return err
 	}
 	req.Header.Set("Content-Type", "application/json")
-	if c.opts.APIKey != "" {
-		req.Header.Set("Authorization", "Bearer "+c.opts.APIKey)
-	}
 	resp, err := c.http.Do(req)
 	if err != nil {
 		return cmp.Or(ctx.Err(), c.unreachable(err))
@@ -171,7 +166,7 @@ func exchange[T any](ctx context.Context, c *Client, method, path string, body i
 			continue
 		}
 		if message := errorText(line); message != "" {
-			return c.classify(http.StatusInternalServerError, message)
+			return classify(http.StatusInternalServerError, message)
 		}
 		var value T
 		if err := json.Unmarshal(line, &value); err != nil {

@@ -34,23 +34,20 @@ func errorText(value []byte) string {
 // refusal explains a response whose status is not a success.
 func (c *Client) refusal(status int, body []byte) error {
 	if message := errorText(body); message != "" {
-		return c.classify(status, message)
+		return classify(status, message)
 	}
 	summary := fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))
 	if status >= 500 || slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests}, status) {
-		return c.classify(status, summary) // from a proxy in front of Ollama
+		return classify(status, summary) // from a proxy in front of Ollama
 	}
 	return c.notOllama(summary)
 }
 
 // classify goes by Ollama's wording, since most of its failures share status 500.
-func (c *Client) classify(status int, message string) error {
+func classify(status int, message string) error {
 	lower := strings.ToLower(message)
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
-	}
-	if c.opts.APIKey != "" {
-		message = strings.ReplaceAll(message, c.opts.APIKey, "[key]")
 	}
 	if len(message) > 600 {
 		message = strings.ToValidUTF8(message[:300]+"…"+message[len(message)-300:], "")
@@ -78,7 +75,7 @@ func (c *Client) classify(status int, message string) error {
 	case says("pull model manifest", "max retries exceeded"):
 		return fail(llm.Transient, "check that this machine can reach the model's registry")
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return fail(llm.Rejected, "check the API key or, for a remote model, run `ollama signin`")
+		return fail(llm.Rejected, "for a remote model run `ollama signin`; for a proxy, give the host as https://USER:PASSWORD@HOST")
 	case status == http.StatusTooManyRequests, status > http.StatusInternalServerError:
 		return fail(llm.Transient, "the server is busy or starting, so try again shortly")
 	case status != http.StatusInternalServerError:

@@ -117,13 +117,6 @@ func (c *Client) Models(ctx context.Context) ([]ModelInfo, error) {
 	return models, err
 }
 
-// Choose returns DefaultModel if it is installed, else another local chat
-// model, preferring one with tools. With none, it fails as llm.NoModel.
-func (c *Client) Choose(ctx context.Context) (string, error) {
-	model, err := c.choose(ctx)
-	return model.Name, err
-}
-
 func (c *Client) choose(ctx context.Context) (card, error) {
 	// Asking for the default outright saves a request in the usual case.
 	model, err := c.show(ctx, DefaultModel)

@@ -36,9 +36,9 @@ func TestChoose(t *testing.T) {
 		"":           useless,
 	} {
 		client := serve(t, llmtest.Ollama(nil, llmtest.OllamaOptions{Models: installed})).client(t, Options{})
-		got, err := client.Choose(t.Context())
-		if info, _ := client.Describe(t.Context()); got != want || info.Name != want {
-			t.Errorf("chose %q and described %q (%v), want %q", got, info.Name, err, want)
+		info, err := client.Describe(t.Context())
+		if info.Name != want {
+			t.Errorf("chose %q (%v), want %q", info.Name, err, want)
 		}
 		if want == "" {
 			wantFailure(t, err, llm.NoModel, "ollama pull")
