@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 
 	"miniagentic/llm"
 )
@@ -37,13 +36,11 @@ type HostedOptions struct {
 
 // HostedServer is a scripted provider under /v1. It refuses what the vendors refuse.
 type HostedServer struct {
+	chatLog
 	model *Model
 	opts  HostedOptions
 	// route answers a request that has the right key, or reports an unknown path.
 	route func(*exchange) (found bool)
-
-	mu     sync.Mutex
-	bodies [][]byte
 }
 
 func newHosted(model *Model, opts HostedOptions, route func(*exchange) bool) *HostedServer {
@@ -53,19 +50,10 @@ func newHosted(model *Model, opts HostedOptions, route func(*exchange) bool) *Ho
 	return &HostedServer{model: model, opts: opts, route: route}
 }
 
-// Bodies returns the bodies of the chat requests received so far.
-func (s *HostedServer) Bodies() [][]byte {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.bodies)
-}
-
 func (s *HostedServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := &exchange{HostedOptions: s.opts, model: s.model, w: w, r: r}
 	if x.body, _ = io.ReadAll(r.Body); r.Method == http.MethodPost {
-		s.mu.Lock()
-		s.bodies = append(s.bodies, x.body)
-		s.mu.Unlock()
+		s.record(x.body)
 	}
 	key := r.Header.Get("X-Api-Key") + strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if s.opts.Key != "" && key != s.opts.Key {
@@ -74,8 +62,6 @@ func (s *HostedServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 	}
 }
-
-type object = map[string]any
 
 // exchange is one request to a HostedServer, and its response.
 type exchange struct {
@@ -174,10 +160,7 @@ func (x *exchange) fail(status int, kind, message string) {
 // failAs fails the way that the vendors do for err's kind. A handler cannot refuse
 // a connection, so Unreachable drops it.
 func (x *exchange) failAs(err error) {
-	failure, ok := errors.AsType[*llm.Error](err)
-	if !ok {
-		failure = &llm.Error{Message: err.Error()}
-	}
+	failure := failureOf(err)
 	const invalid = "invalid_request_error"
 	switch message := failure.Message; {
 	case failure.Kind == llm.Unreachable:
