@@ -110,10 +110,10 @@ func (t *Tree) deal(ctx context.Context, query Query, work, ordered chan<- batch
 }
 
 func (t *Tree) work(ctx context.Context, query Query, work <-chan batch) {
-	s := scanner{pattern: query.Pattern, next: make([]int, len(query.Pattern.needles))}
+	var s *scanner // a small search leaves most workers idle
 	for batch := range receive(ctx, work) {
-		if s.buffer == nil {
-			s.buffer = make([]byte, windowSize)
+		if s == nil {
+			s = newScanner(query.Pattern)
 		}
 		for _, entry := range batch.entries {
 			if ctx.Err() != nil {
@@ -121,7 +121,7 @@ func (t *Tree) work(ctx context.Context, query Query, work <-chan batch) {
 			}
 			err := entry.Err
 			if err == nil {
-				err = t.grepFile(ctx, query, &s, entry.Path, batch.matches)
+				err = t.grepFile(ctx, query, s, entry.Path, batch.matches)
 			}
 			if err != nil && (entry.Path == t.start.Path || !errors.Is(err, ErrNotText)) {
 				send(ctx, batch.matches, Match{Path: entry.Path, Err: err})

@@ -9,8 +9,11 @@ import (
 	"unicode/utf8"
 )
 
-// maxNeedles is where one pass for each stops beating the regular expression.
-const maxNeedles = 32
+// With more needles than this, or likelier ones, the dfa alone is faster.
+const (
+	maxNeedles    = 12
+	maxLikelihood = 0.5
+)
 
 // needle is a text to look for, which is far faster than running an expression.
 type needle struct {
@@ -32,7 +35,7 @@ func needlesOf(re *syntax.Regexp) (needles []needle) {
 	case syntax.OpCharClass:
 		for i := 0; i < len(re.Rune); i += 2 {
 			for r := re.Rune[i]; r <= re.Rune[i+1]; r++ {
-				if r == utf8.RuneError || len(needles) == 10 { // enough for the digits
+				if r == utf8.RuneError || len(needles) == maxNeedles {
 					return nil
 				}
 				needles = append(needles, newNeedle(string(r), false))

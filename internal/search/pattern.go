@@ -13,7 +13,8 @@ const maxPattern = 8 << 10
 
 // Pattern is what Grep looks for in each line.
 type Pattern struct {
-	expr string
+	expr    string
+	program *syntax.Prog
 	// needles are texts of which every match holds one, if there are such.
 	needles []needle
 	// matchers holds the expression for each way that a line can be cut.
@@ -56,7 +57,14 @@ func compile(expr string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pattern{expr: tree.String(), needles: needlesOf(tree)}
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil {
+		return nil, err
+	}
+	p := &Pattern{expr: tree.String(), program: program, needles: needlesOf(tree)}
+	if likelihood(p.needles) > maxLikelihood {
+		p.needles = nil
+	}
 	for cuts := range cut(len(p.matchers)) {
 		p.matchers[cuts] = sync.OnceValues(func() (*regexp.Regexp, error) {
 			// With a character required at each cut, ^, $ and \b cannot

@@ -26,6 +26,7 @@ const (
 // scanner searches one file after another in a buffer of fixed size.
 type scanner struct {
 	pattern *Pattern
+	dfa     *dfa
 	buffer  []byte
 	next    []int // where each needle occurs next
 
@@ -35,6 +36,13 @@ type scanner struct {
 	line     int  // the number of the line at the start of the buffer
 	long     bool // the buffer starts in the middle of that line
 	reported bool // and that line has matched already
+}
+
+func newScanner(pattern *Pattern) *scanner {
+	return &scanner{
+		pattern: pattern, dfa: newDFA(pattern.program, dfaRoom),
+		buffer: make([]byte, windowSize), next: make([]int, len(pattern.needles)),
+	}
 }
 
 // begin turns to a new file and returns the start of its text.
@@ -123,13 +131,12 @@ func (s *scanner) searchLines(text []byte) error {
 		if at == len(text) {
 			break
 		}
-		start := done + bytes.LastIndexByte(text[done:at], '\n') + 1
+		start, end := lineAround(text, at)
 		s.line += bytes.Count(text[done:start], []byte("\n"))
-		line, _, _ := bytes.Cut(text[start:], []byte("\n"))
-		if _, err := s.match(line, 0); err != nil {
+		if _, err := s.match(bytes.TrimSuffix(text[start:end], []byte("\n")), 0); err != nil {
 			return err
 		}
-		done = min(start+len(line)+1, len(text))
+		done = end
 		s.line++
 	}
 	if !s.atEnd {
@@ -142,8 +149,22 @@ func (s *scanner) searchLines(text []byte) error {
 // len(text). The calls for one text start at offset 0 and move forward.
 func (s *scanner) candidate(text []byte, offset int) int {
 	if len(s.next) == 0 {
-		return offset
+		return offset + s.dfa.index(text[offset:])
 	}
+	for {
+		at := s.nextNeedle(text, offset)
+		if at == len(text) {
+			return at
+		}
+		start, end := lineAround(text, at)
+		if s.dfa.index(text[start:end]) < end-start {
+			return at
+		}
+		offset = end
+	}
+}
+
+func (s *scanner) nextNeedle(text []byte, offset int) int {
 	first := len(text)
 	for i := range s.next {
 		if offset == 0 || s.next[i] < offset {
@@ -152,6 +173,12 @@ func (s *scanner) candidate(text []byte, offset int) int {
 		first = min(first, s.next[i])
 	}
 	return first
+}
+
+// lineAround returns the bounds of the line that holds the offset at, with its end.
+func lineAround(text []byte, at int) (start, end int) {
+	rest, _, _ := bytes.Cut(text[at:], []byte("\n"))
+	return bytes.LastIndexByte(text[:at], '\n') + 1, min(at+len(rest)+1, len(text))
 }
 
 func (s *scanner) match(line []byte, cuts cut) (bool, error) {

@@ -14,25 +14,46 @@ import (
 )
 
 func scanAll(ctx context.Context, pattern string, file io.Reader) (lines []int, texts []string, err error) {
-	p := must(Compile(pattern))
-	s := scanner{pattern: p, buffer: make([]byte, windowSize), next: make([]int, len(p.needles))}
+	s := newScanner(must(Compile(pattern)))
 	_, err = s.scan(ctx, must(s.begin(file)), func(line int, text string) {
 		lines, texts = append(lines, line), append(texts, text)
 	})
 	return lines, texts, err
 }
 
-func TestNeedlesChangeNoResult(t *testing.T) {
-	patterns := rapid.StringMatching(`(\(\?i\))?\^?(([abkKé@ .]|ab|\[ab\]|\\b|\\x\{FFFD\}|\((ab|k|)\|(B|é)\))([?*+]|\{[02],2\}|||||)){1,4}(\|ba)?\$?`)
-	pieces := rapid.SampledFrom([]string{"a", "b", "ab", "A", "B", "k", "\u212A", "é", "É", "@", "`", " ", "\xff", "\n", "\r\n", "-----------------"})
+// patterns draws regular expressions of every construct, over few characters so that they often match.
+func patterns(depth int) *rapid.Generator[string] {
+	atoms := rapid.SampledFrom(strings.Fields(`a b ab k K é É @ \x20 \r \n 世 . (?s:.) [ab] [@é] [^a] \w \W \s \pL \x{FFFD} ^ $ \A \z (?m:^) \b \B ()`))
+	if depth == 0 {
+		return atoms
+	}
+	inner := patterns(depth - 1)
+	shapes := rapid.SampledFrom(strings.Fields(`XY XY XY X|Y (X|Y)X (?i:X)Y (?:X)*Y X(?:Y)+ (X)??Y X(?:Y){2,3}`))
+	return rapid.OneOf(atoms, rapid.Custom(func(t *rapid.T) string {
+		return strings.NewReplacer("X", inner.Draw(t, "X"), "Y", inner.Draw(t, "Y")).Replace(shapes.Draw(t, "shape"))
+	}))
+}
+
+func TestFiltersAgreeWithRegexp(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{
+		"a", "b", "ab", "A", "B", "k", "\u212A", "é", "É", "世", "@", "`", " ", "\xff", "\xe4\xb8", "\r", "\n", "\n", "\r\n", "-----------------",
+	})
 	testenv.Property(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(pieces, 0, 200).Draw(t, "text"), "")
-		for _, pattern := range rapid.SliceOfN(patterns, 20, 20).Draw(t, "patterns") {
-			re := regexp.MustCompile(pattern)
+		for _, pattern := range rapid.SliceOfN(patterns(3), 20, 20).Draw(t, "patterns") {
+			re, program := regexp.MustCompile(pattern), must(Compile(pattern)).program
+			roomy, cramped := newDFA(program, dfaRoom), newDFA(program, 2*stateSize)
 			var want []int
 			for i, line := range slices.Collect(strings.Lines(text)) {
-				if re.MatchString(strings.TrimRight(line, "\r\n")) {
+				matches := re.MatchString(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
+				if matches {
 					want = append(want, i+1)
+				}
+				if matches && cramped.index([]byte(line)) == len(line) {
+					t.Fatalf("a dfa without room misses %q in %q", pattern, line)
+				}
+				if !matches && !strings.Contains(line, "\r") && roomy.index([]byte(line)) < len(line) {
+					t.Fatalf("the dfa picks %q for %q", line, pattern)
 				}
 			}
 			if got, _, err := scanAll(t.Context(), pattern, strings.NewReader(text)); err != nil || !slices.Equal(got, want) {
@@ -40,6 +61,17 @@ func TestNeedlesChangeNoResult(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestMoreKindsOfCharacterThanWays(t *testing.T) {
+	var word []rune
+	for r := range rune(2 * ways) {
+		word = append(word, '一'+r)
+	}
+	text := string(word[1:]) + "\n" + string(word)
+	if lines, _, err := scanAll(t.Context(), string(word), strings.NewReader(text)); err != nil || !slices.Equal(lines, []int{2}) {
+		t.Errorf("matches lines %v (%v), want 2", lines, err)
+	}
 }
 
 func TestMatchAtEveryKindOfBoundary(t *testing.T) {

@@ -219,7 +219,7 @@ func TestAgreesWithRipgrep(t *testing.T) {
 		}
 	}
 	compare(walkFiles(t.Context(), tree), "--files")
-	for _, pattern := range []string{"ErrUnexpectedEOF", `(?i)deadlock`, `^func \(\w+ \*Reader\) \w+`, `FIXME|XXX\b|世界`, `\bnil, err$`} {
+	for _, pattern := range []string{"ErrUnexpectedEOF", `(?i)deadlock`, `^func \(\w+ \*Reader\) \w+`, `FIXME|XXX\b|世界`, `\bnil, err$`, `[a-z]{9}[A-Z]{6}`} {
 		var got []string
 		for match := range tree.Grep(t.Context(), Query{Pattern: must(Compile(pattern))}) {
 			got = append(got, fmt.Sprintf("%s:\t%d", match.Path, match.Line))
