@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"miniagentic/internal/home"
 )
 
 const (
@@ -86,7 +88,7 @@ func (w *Workspace) locate(path string) (place, error) {
 	if len(path) > maxPath {
 		return place{}, place{name: path[:80] + "..."}.fail("open", errors.New("the path is too long"))
 	}
-	abs := w.Abs(expandHome(path))
+	abs := w.Abs(home.Expand(path))
 	target, err := followLinks(abs)
 	p := place{name: w.report(abs), target: target}
 	switch {
@@ -199,15 +201,6 @@ func (known targets) follow(abs string) (string, error) {
 		return follow(filepath.Clean(link))
 	}
 	return follow(abs)
-}
-
-func expandHome(path string) string {
-	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, path[1:])
-		}
-	}
-	return path
 }
 
 func exists(abs string) bool {

@@ -5,6 +5,7 @@ package workspace
 import (
 	"errors"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -54,20 +55,22 @@ func TestWriteInReadOnlyFolder(t *testing.T) {
 
 // A limit on file size stops a write midway, as a full disk does.
 func TestFailedWriteDamagesNothing(t *testing.T) {
-	w, _ := fixture(t, map[string]string{"ws/plain": "before", "ws/linked": "before"}, nil)
-	must(t, os.Link(w.Abs("linked"), w.Abs("twin")))
+	large := strings.Repeat("before", 1<<19)
+	w, _ := fixture(t, map[string]string{"ws/plain": "before", "ws/linked": "before", "ws/large": large}, nil)
+	must(t, errors.Join(os.Link(w.Abs("linked"), w.Abs("twin")), os.Link(w.Abs("large"), w.Abs("large twin"))))
 	var limit syscall.Rlimit
 	must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
 	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max}))
 	t.Cleanup(func() { must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)) })
-	for _, name := range []string{"plain", "linked", "new"} {
+	for _, name := range []string{"plain", "linked", "large", "new"} {
 		if err := w.WriteFile(name, make([]byte, 2<<20)); !errors.Is(err, syscall.EFBIG) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
 	wantContent(t, w.Abs("plain"), "before")
 	wantContent(t, w.Abs("linked"), "before")
-	if entries, _ := os.ReadDir(w.Dir()); len(entries) != 3 {
+	wantContent(t, w.Abs("large"), large)
+	if entries, _ := os.ReadDir(w.Dir()); len(entries) != 5 {
 		t.Errorf("the folder holds %v", entries)
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"miniagentic/internal/home"
 )
 
 // Reasons for which a path is refused.
@@ -68,7 +70,7 @@ func Open(dir string, opts Options) (*Workspace, error) {
 }
 
 func openRoot(dir string) (resolved string, root *os.Root, err error) {
-	if resolved, err = filepath.Abs(expandHome(dir)); err != nil {
+	if resolved, err = filepath.Abs(home.Expand(dir)); err != nil {
 		return "", nil, err
 	}
 	info, err := os.Stat(resolved)
@@ -110,8 +112,8 @@ func (w *Workspace) Close() error { return w.root.Close() }
 
 // Readable returns the folders that may be read besides the workspace.
 func (w *Workspace) Readable() []string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	w.mu.RLock()
+	defer w.mu.RUnlock()
 	return slices.Clone(w.readable)
 }
 

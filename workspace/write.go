@@ -1,12 +1,15 @@
 package workspace
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -37,7 +40,8 @@ func (w *Workspace) Mkdir(path string) error {
 // keeps its mode, owner and links. If it fails, the file is as it was.
 //
 // The new content appears all at once, except in a file that no other could
-// stand in for, such as one with hard links, which is rewritten in place.
+// stand in for, such as one with hard links, which is rewritten in place
+// while a copy of its old content is kept.
 func (w *Workspace) WriteFile(path string, data []byte) error {
 	p, err := w.locateForWrite(path)
 	if err != nil {
@@ -75,7 +79,7 @@ func (w *Workspace) WriteFile(path string, data []byte) error {
 // replace writes data beside name and renames it into place. Old describes the
 // file that it replaces, if there is one.
 func replace(parent *os.Root, name string, data []byte, old fs.FileInfo) error {
-	temporary, mode := ".mini-agentic-"+rand.Text()[:10], fs.FileMode(0o666)
+	temporary, mode := temporaryName(), fs.FileMode(0o666)
 	if old != nil {
 		mode = 0o600
 	}
@@ -96,26 +100,46 @@ func replace(parent *os.Root, name string, data []byte, old fs.FileInfo) error {
 	return err
 }
 
-// overwrite rewrites a file in place, and puts the old content back if that fails.
+// overwrite rewrites a file in place. A copy of the old content reaches the disk
+// first: it is put back if the write fails, and outlasts a process that is killed.
 func overwrite(parent *os.Root, name string, data []byte) error {
-	file, info, err := openEntry(parent, name, os.O_RDWR)
+	file, _, err := openEntry(parent, name, os.O_RDWR)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	old := make([]byte, min(info.Size(), int64(len(data))))
-	if _, err := io.ReadFull(file, old); err != nil {
-		return err
-	}
-	// Growing comes first, so that a full disk stops the write before it touches a byte.
-	if _, err := file.WriteAt(data[len(old):], int64(len(old))); err != nil {
-		return errors.Join(err, file.Truncate(info.Size()))
-	}
-	if _, err := file.WriteAt(data[:len(old)], 0); err != nil {
-		if _, again := file.WriteAt(old, 0); errors.Join(again, file.Truncate(info.Size())) != nil {
-			return fmt.Errorf("%w; the file may be partly written", cause(err))
+	const create = os.O_RDWR | os.O_CREATE | os.O_EXCL
+	spareName := temporaryName()
+	spare, err := parent.OpenFile(spareName, create, 0o600)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		if parent, err = os.OpenRoot(os.TempDir()); err != nil {
+			return err
 		}
+		defer parent.Close()
+		spare, err = parent.OpenFile(spareName, create, 0o600)
+	}
+	if err != nil {
 		return err
 	}
-	return errors.Join(file.Truncate(int64(len(data))), file.Sync())
+	if err = fill(spare, file); err == nil {
+		if err = fill(file, bytes.NewReader(data)); err != nil && fill(file, spare) != nil {
+			spare.Close()
+			// Not wrapped, or a full disk would be taken to have changed nothing.
+			return fmt.Errorf("%s; the file is partly written, and its old content is in %s", cause(err).Error(), filepath.Clean(spare.Name()))
+		}
+	}
+	spare.Close()
+	_ = parent.Remove(spareName)
+	return err
 }
+
+// fill gives a file all of content, on the disk. It frees no block before it has written.
+func fill(file *os.File, content io.ReaderAt) error {
+	size, err := io.Copy(io.NewOffsetWriter(file, 0), io.NewSectionReader(content, 0, math.MaxInt64))
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Truncate(size), file.Sync())
+}
+
+func temporaryName() string { return ".mini-agentic-" + rand.Text()[:10] }
