@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -165,20 +164,4 @@ func (f *Files) stamp(path string) string {
 // breakage describes the syntax error that after would bring into a draft, or is "".
 func (f *Files) breakage(ctx context.Context, d *draft, after edit.File) string {
 	return edit.Checker{Untrusted: f.ws.Dir()}.Breakage(ctx, d.name, d.Text, after.Text)
-}
-
-// firstLines returns as many whole lines of text as fit in limit bytes.
-func firstLines(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return text[:max(0, strings.LastIndexByte(text[:max(0, limit)], '\n'))]
-}
-
-// listed joins the first few names.
-func listed(names []string, few int) string {
-	if len(names) > few {
-		names = append(slices.Clip(names[:few]), "...")
-	}
-	return strings.Join(names, ", ")
 }

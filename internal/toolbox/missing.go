@@ -29,7 +29,7 @@ func (f *Files) nearPaths(name string) []string {
 	var near []string
 	folders, looked := slices.Compact([]string{path.Dir(name), "."}), 0
 	for i := 0; i < len(folders) && looked < maxLookedAt; i++ {
-		for _, entry := range f.namesIn(folders[i]) {
+		for _, entry := range f.namesIn(folders[i], maxLookedAt) {
 			looked++
 			found := path.Join(folders[i], entry)
 			if !strings.HasSuffix(entry, "/") {
@@ -46,14 +46,14 @@ func (f *Files) nearPaths(name string) []string {
 	return near[:min(len(near), 3)]
 }
 
-// namesIn returns the sorted names in a folder, as far as it can be read. Those of folders end in a slash.
-func (f *Files) namesIn(dir string) (names []string) {
+// namesIn returns at most so many names in a folder, sorted. Those of folders end in a slash.
+func (f *Files) namesIn(dir string, most int) (names []string) {
 	folder, err := f.ws.Open(dir)
 	if err != nil {
 		return nil
 	}
 	defer folder.Close()
-	entries, _ := folder.ReadDir(maxLookedAt)
+	entries, _ := folder.ReadDir(most)
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case f.ws.IsHidden(f.ws.Abs(path.Join(dir, name))):

@@ -60,7 +60,7 @@ func (f *Files) read(ctx context.Context, args readArgs) (result tool.Result, er
 		return result, p.errorf("%w", err)
 	}
 	if info.IsDir() {
-		return result, p.errorf("is a folder; read one of its files: %s", listed(f.namesIn(p.name), 20))
+		return result, p.errorf("is a folder; read one of its files: %s", listed(f.namesIn(p.name, math.MaxInt), 20))
 	}
 
 	var version maphash.Hash

@@ -34,7 +34,7 @@ type RunOptions struct {
 	Around func(ctx context.Context, run func()) error
 }
 
-type runInput struct {
+type runArgs struct {
 	Command    string  `json:"command"`
 	Timeout    float64 `json:"timeout,omitempty" jsonschema:"seconds, default 120"`
 	Background bool    `json:"background,omitempty" jsonschema:"for servers"`
@@ -61,7 +61,7 @@ var stopRequest = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*kill\s+(?:-\w+\s+)?%(\d{1,9})\s*(?:$|(?:&&|;|\n)((?s:.*)))`)
 })
 
-func (o RunOptions) call(ctx context.Context, in runInput) (result tool.Result, err error) {
+func (o RunOptions) call(ctx context.Context, in runArgs) (result tool.Result, err error) {
 	if strings.TrimSpace(in.Command) == "" {
 		return result, errors.New("command is empty: give a shell command")
 	}

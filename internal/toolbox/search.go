@@ -112,58 +112,5 @@ func (f *Files) tidyGlob(glob string) string {
 	return glob
 }
 
-// resultLines is a result that keeps within a limit, notes at its end included.
-type resultLines struct {
-	limit int
-	text  []byte
-	full  bool
-}
-
-// room is how many more bytes of lines fit.
-func (r *resultLines) room() int {
-	const forNotes = 400
-	return r.limit - min(forNotes, r.limit/2) - len(r.text)
-}
-
-func (r *resultLines) empty() bool { return len(r.text) == 0 && !r.full }
-
-// add appends a line if it fits.
-func (r *resultLines) add(line string) bool {
-	if r.full = r.full || len(line) >= r.room(); !r.full {
-		r.text = append(append(r.text, line...), '\n')
-	}
-	return !r.full
-}
-
-// note appends as much of a closing remark as the limit allows.
-func (r *resultLines) note(text string) {
-	text += "\n"
-	r.text = append(r.text, strings.ToValidUTF8(text[:min(len(text), r.limit-len(r.text))], "")...)
-}
-
-func (r *resultLines) String() string { return strings.TrimSuffix(string(r.text), "\n") }
-
-// passedOver collects the paths that a search could not look into.
-type passedOver struct {
-	first []string
-	count int
-}
-
-func (p *passedOver) add(label string) {
-	if p.count++; p.count <= 3 {
-		p.first = append(p.first, label)
-	}
-}
-
-// report adds a note about the paths, if there are any.
-func (p *passedOver) report(to *resultLines, why string) {
-	switch names := strings.Join(p.first, ", "); {
-	case p.count > len(p.first):
-		to.note(fmt.Sprintf("[%s: %s and %d more]", why, names, p.count-len(p.first)))
-	case p.count > 0:
-		to.note(fmt.Sprintf("[%s: %s]", why, names))
-	}
-}
-
 // ignoredHint ends the report of a search that found nothing.
 const ignoredHint = "What git ignores is searched only when given as path."

@@ -41,14 +41,13 @@ func (f *Files) findIn(ctx context.Context, area *searchArea, pattern string) (t
 		alsoFolders = onlyFolders || !strings.ContainsAny(name, search.Wildcards)
 		stem        = strings.ToLower(strings.Trim(name, "*"))
 
-		found      = resultLines{limit: tool.ScopeOf(ctx).Limit}
-		similar    []string
-		unreadable passedOver
+		found               = resultLines{limit: tool.ScopeOf(ctx).Limit}
+		similar, unreadable []string
 	)
 	for entry, err := range area.Walk(ctx) {
 		isDir := entry.Type.IsDir()
 		if err != nil {
-			unreadable.add(area.label(entry))
+			unreadable = append(unreadable, area.label(entry))
 		}
 		switch {
 		case isDir && entry.Path == area.Start().Path, !area.includes(entry.Path):
@@ -65,7 +64,7 @@ func (f *Files) findIn(ctx context.Context, area *searchArea, pattern string) (t
 	if found.empty() {
 		f.findInstead(area, &found, pattern, similar)
 	}
-	unreadable.report(&found, "could not be read")
+	found.notePassedOver("could not be read", unreadable)
 	return tool.Result{Text: found.String()}, ctx.Err()
 }
 

@@ -68,16 +68,15 @@ func (f *Files) grep(ctx context.Context, args grepArgs) (tool.Result, error) {
 	if err != nil {
 		return tool.Result{}, err
 	}
-	found.withheld.report(&found.lines, "secret files were left out; give one as path to ask the user")
-	found.unreadable.report(&found.lines, "could not be read")
+	found.lines.notePassedOver("secret files were left out; give one as path to ask the user", found.withheld)
+	found.lines.notePassedOver("could not be read", found.unreadable)
 	return tool.Result{Text: found.lines.String(), Secrets: found.secrets}, nil
 }
 
 // grepFindings is what one pass over the files found.
 type grepFindings struct {
-	lines                resultLines
-	secrets              []string
-	withheld, unreadable passedOver
+	lines                         resultLines
+	secrets, withheld, unreadable []string
 }
 
 // grepArea collects matches up to the limit, with heading above the first.
@@ -93,9 +92,9 @@ func grepArea(ctx context.Context, area *searchArea, query search.Query, heading
 			}
 			return nil, &fs.PathError{Op: "grep", Path: area.name, Err: match.Err}
 		case errors.Is(match.Err, search.ErrWithheld):
-			found.withheld.add(label)
+			found.withheld = append(found.withheld, label)
 		case match.Err != nil:
-			found.unreadable.add(label)
+			found.unreadable = append(found.unreadable, label)
 		case !found.lines.add(fmt.Sprintf("%s%s:%d:%s", heading, label, match.Line, strings.Map(keepInLine, match.Text))):
 			found.lines.note(fmt.Sprintf("[cut: narrow the pattern, path or glob for the rest, from %s:%d on]", label, match.Line))
 			return found, nil

@@ -27,8 +27,7 @@ func Skill(catalog *skills.Catalog, allowRead func(dir string)) tool.Tool {
 			heading := fmt.Sprintf("Follow these instructions. Their files are in %s\n\n", filepath.ToSlash(dir))
 			const more = "\n[cut; for the rest, read SKILL.md in that folder with start_line=%d]"
 			if room := tool.ScopeOf(ctx).Limit - len(heading); len(body) > room {
-				body = body[:max(0, room-len(fmt.Sprintf(more, len(body))))]
-				body = body[:max(0, strings.LastIndexByte(body, '\n'))]
+				body = firstLines(body, room-len(fmt.Sprintf(more, len(body))))
 				body += fmt.Sprintf(more, strings.Count(body, "\n")+1)
 			}
 			return tool.Result{Text: heading + body, Pinned: true}, nil
