@@ -18,7 +18,7 @@ func TestFullDisk(t *testing.T) {
 	dir := t.TempDir()
 	s := New(dir, "/project", nil)
 	check(t, say(s, llm.UserText("one")))
-	before, err := os.ReadFile(s.Path())
+	before, err := os.ReadFile(s.file.path)
 	check(t, err)
 
 	// A limit on file size fails a write halfway, as a full disk does.
@@ -30,7 +30,7 @@ func TestFullDisk(t *testing.T) {
 	for _, err := range errs {
 		wantError(t, err, "cannot save the session")
 	}
-	if after, _ := os.ReadFile(s.Path()); !bytes.Equal(after, before) {
+	if after, _ := os.ReadFile(s.file.path); !bytes.Equal(after, before) {
 		t.Errorf("the file went from %d to %d bytes", len(before), len(after))
 	}
 
@@ -46,7 +46,7 @@ func TestFullDisk(t *testing.T) {
 func TestSessionsArePrivate(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "state", "sessions")
 	s := stored(t, dir, "hello")
-	for path, want := range map[string]fs.FileMode{s.Path(): 0o600, dir: 0o700, filepath.Dir(dir): 0o700} {
+	for path, want := range map[string]fs.FileMode{s.file.path: 0o600, dir: 0o700, filepath.Dir(dir): 0o700} {
 		info, err := os.Stat(path)
 		check(t, err)
 		if info.Mode().Perm() != want {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"time"
 
@@ -90,14 +89,18 @@ func loadUntil(path string, enough func(*Session) bool) (s *Session, size int64,
 		return nil, 0, err
 	}
 	defer f.Close()
-	s = &Session{id: idOf(path), path: path}
-	lines := lineScanner(f)
-	for number := 1; !enough(s) && lines.Scan(); number++ {
-		line := lines.Bytes()
+	s = &Session{id: idOf(path)}
+	lines := bufio.NewReaderSize(f, 64<<10)
+	for number := 1; !enough(s); number++ {
+		line, err := lines.ReadBytes('\n')
+		unended := errors.Is(err, io.EOF)
+		if err != nil && !unended {
+			return nil, 0, err
+		}
 		var e entry
-		err := fastjson.Unmarshal(line, &e) // halves the time to resume, and the MCP client links it anyway
-		if err != nil && line[len(line)-1] != '\n' {
-			break // the process died while it wrote this line
+		err = fastjson.Unmarshal(line, &e) // halves the time to resume, and the MCP client links it anyway
+		if err != nil && unended {
+			break // at the end, or the process died while it wrote this line
 		}
 		if number == 1 && (err == nil || e.Version != 0) {
 			if err := home.CheckVersion(path, e.Version); err != nil {
@@ -117,26 +120,10 @@ func loadUntil(path string, enough func(*Session) bool) (s *Session, size int64,
 		size += int64(len(line))
 	}
 	s.saved = len(s.entries)
-	if s.saved == 0 && lines.Err() == nil {
+	if s.saved == 0 {
 		return nil, 0, fmt.Errorf("session %s is %w; start a new one", s.id, errEmpty)
 	}
-	return s, size, lines.Err()
+	return s, size, nil
 }
 
 var errEmpty = errors.New("empty")
-
-// lineScanner yields lines of any length with their line ends.
-func lineScanner(r io.Reader) *bufio.Scanner {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 64<<10), math.MaxInt)
-	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if end := bytes.IndexByte(data, '\n') + 1; end > 0 {
-			return end, data[:end], nil
-		}
-		if atEOF && len(data) > 0 {
-			return len(data), data, nil
-		}
-		return 0, nil, nil
-	})
-	return lines
-}

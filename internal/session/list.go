@@ -16,9 +16,6 @@ import (
 
 const extension = ".jsonl"
 
-// ErrNotFound is wrapped by the error for a session that does not exist.
-var ErrNotFound = errors.New("no session")
-
 // Summary describes a session in a list.
 type Summary struct {
 	ID string
@@ -51,7 +48,7 @@ func Latest(dir string) (id string, err error) {
 			return summary.ID, nil
 		}
 	}
-	return "", fmt.Errorf("%w in this workspace yet; start one with a prompt", ErrNotFound)
+	return "", errors.New("no session in this workspace yet; start one with a prompt")
 }
 
 // Locate returns the folder that holds a session, whatever its workspace.
@@ -119,7 +116,7 @@ func find(prefix string, dirs ...string) (string, error) {
 	}
 	switch len(paths) {
 	case 0:
-		return "", fmt.Errorf("%w %q; `mini-agentic sessions` lists them", ErrNotFound, prefix)
+		return "", fmt.Errorf("no session %q; `mini-agentic sessions` lists them", prefix)
 	case 1:
 		return paths[0], nil
 	}

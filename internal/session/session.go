@@ -29,8 +29,8 @@ type Header struct {
 // Secrets are redacted from what is written, not from the live conversation: a
 // model that saw a file with its key redacted might write it back that way.
 type Session struct {
-	id, path, workspace string
-	redact              redactor
+	id, workspace string
+	redact        redactor
 
 	mu       sync.Mutex
 	file     *file // nil if nothing is stored
@@ -52,8 +52,7 @@ func New(dir, workspace string, secrets []string) *Session {
 	s := &Session{id: hex.EncodeToString(id[:]), workspace: workspace, redact: newRedactor(secrets)}
 	s.entries = []entry{{Version: home.Version, Workspace: workspace, Time: now()}}
 	if dir != "" {
-		s.path = filepath.Join(dir, s.id+extension)
-		s.file = &file{path: s.path}
+		s.file = &file{path: filepath.Join(dir, s.id+extension)}
 	}
 	return s
 }
@@ -96,12 +95,6 @@ func Read(dir, id string) (*Session, error) {
 
 // ID returns the session's name.
 func (s *Session) ID() string { return s.id }
-
-// Path returns the session's file, or "" if it is kept in memory.
-func (s *Session) Path() string { return s.path }
-
-// Workspace returns the folder in which the session began.
-func (s *Session) Workspace() string { return s.workspace }
 
 // Header returns the latest header.
 func (s *Session) Header() Header {
@@ -174,8 +167,8 @@ func (s *Session) Revision() int {
 	return s.revision
 }
 
-// At returns the conversation as it was after the given number of changes.
-func (s *Session) At(revision int) []llm.Message {
+// at returns the conversation as it was after the given number of changes.
+func (s *Session) at(revision int) []llm.Message {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var past Session

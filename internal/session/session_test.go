@@ -100,12 +100,12 @@ func TestReplayIsExact(t *testing.T) {
 		if s.Revision() != n || !same(s.Messages(), histories[n]) || s.Usage() != (llm.Usage{Input: 2 * n, CacheRead: n}) {
 			t.Fatalf("revision %d, usage %v, messages %v", s.Revision(), s.Usage(), s.Messages())
 		}
-		if !reflect.DeepEqual(s.Header(), header) || s.Workspace() != "/project" {
-			t.Fatalf("header %v, workspace %q", s.Header(), s.Workspace())
+		if !reflect.DeepEqual(s.Header(), header) || s.workspace != "/project" {
+			t.Fatalf("header %v, workspace %q", s.Header(), s.workspace)
 		}
 		for revision, want := range histories {
-			if !same(s.At(revision), want) {
-				t.Fatalf("At(%d) = %v, want %v", revision, s.At(revision), want)
+			if !same(s.at(revision), want) {
+				t.Fatalf("At(%d) = %v, want %v", revision, s.at(revision), want)
 			}
 		}
 	})
@@ -118,8 +118,8 @@ func TestNothingIsWrittenUntilSomethingIsSaid(t *testing.T) {
 	if _, err := os.Stat(dir); err == nil {
 		t.Error("the folder was made")
 	}
-	if s := stored(t, "", "hello"); s.Path() != "" || len(s.Messages()) != 1 {
-		t.Errorf("in memory: path %q, messages %v", s.Path(), s.Messages())
+	if s := stored(t, "", "hello"); s.file != nil || len(s.Messages()) != 1 {
+		t.Errorf("in memory: file %v, messages %v", s.file, s.Messages())
 	}
 }
 
@@ -130,7 +130,7 @@ func TestHeaderIsRecordedWhenItChanges(t *testing.T) {
 		check(t, s.SetHeader(Header{Model: model, Tools: []llm.ToolSpec{}}))
 	}
 	check(t, s.Close())
-	data, err := os.ReadFile(s.Path())
+	data, err := os.ReadFile(s.file.path)
 	check(t, err)
 	if n := bytes.Count(data, []byte(`"header"`)); n != 2 || s.Header().Model != "b" {
 		t.Errorf("%d headers, the last for %q", n, s.Header().Model)
@@ -151,10 +151,10 @@ func TestEarlierViewsStayAsTheyWere(t *testing.T) {
 func TestCutAtEveryByte(t *testing.T) {
 	dir := t.TempDir()
 	whole := stored(t, dir, "one", "deux é\n漢", `three"}]}}`)
-	data, err := os.ReadFile(whole.Path())
+	data, err := os.ReadFile(whole.file.path)
 	check(t, err)
 	for size := range len(data) + 1 {
-		check(t, os.WriteFile(whole.Path(), data[:size], 0o600))
+		check(t, os.WriteFile(whole.file.path, data[:size], 0o600))
 		// A line that lacks only its line end counts.
 		lines := bytes.Count(data[:min(size+1, len(data))], []byte("\n"))
 		if _, err := Latest(dir); (err == nil) != (lines > 1) {
@@ -169,10 +169,10 @@ func TestCutAtEveryByte(t *testing.T) {
 		check(t, errors.Join(say(s, llm.UserText("x")), s.Close()))
 		again, err := Read(dir, whole.ID())
 		check(t, err)
-		if want := append(whole.At(lines-1), llm.UserText("x")); !same(again.Messages(), want) {
+		if want := append(whole.at(lines-1), llm.UserText("x")); !same(again.Messages(), want) {
 			t.Fatalf("cut at %d: got %v, want %v", size, again.Messages(), want)
 		}
-		if after, _ := os.ReadFile(whole.Path()); !bytes.HasSuffix(after, []byte("\n")) {
+		if after, _ := os.ReadFile(whole.file.path); !bytes.HasSuffix(after, []byte("\n")) {
 			t.Fatalf("cut at %d: the torn line is still there:\n%s", size, after)
 		}
 	}
@@ -190,15 +190,15 @@ func TestDamageIsReportedAndLeftAlone(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		s := stored(t, dir, "one", "two", "three")
-		data, err := os.ReadFile(s.Path())
+		data, err := os.ReadFile(s.file.path)
 		check(t, err)
 		data = bytes.Replace(data, []byte(test.old), []byte(test.new), 1)
-		check(t, os.WriteFile(s.Path(), data, 0o600))
+		check(t, os.WriteFile(s.file.path, data, 0o600))
 		for range 2 { // the first failure must not keep the lock
 			_, err = Open(dir, s.ID(), nil)
 			wantError(t, err, test.want)
 		}
-		if after, _ := os.ReadFile(s.Path()); !bytes.Equal(after, data) {
+		if after, _ := os.ReadFile(s.file.path); !bytes.Equal(after, data) {
 			t.Errorf("%s: the file was changed", test.new)
 		}
 		if id, _ := Latest(dir); id != s.ID() {
@@ -210,12 +210,12 @@ func TestDamageIsReportedAndLeftAlone(t *testing.T) {
 func TestBrokenJSONIsNeverMisread(t *testing.T) {
 	dir := t.TempDir()
 	s := stored(t, dir, "é\n\x1b", "two")
-	data, err := os.ReadFile(s.Path())
+	data, err := os.ReadFile(s.file.path)
 	check(t, err)
 	for at := range len(data) - 1 {
 		for _, c := range []byte("\x00\"\\}") {
 			changed := slices.Concat(data[:at], []byte{c}, data[at+1:])
-			check(t, os.WriteFile(s.Path(), changed, 0o600))
+			check(t, os.WriteFile(s.file.path, changed, 0o600))
 			broken := slices.ContainsFunc(slices.Collect(bytes.Lines(changed)), func(line []byte) bool { return !json.Valid(line) })
 			// The decoder overlooks a wrong separator in a time, which alters no message.
 			got, err := Read(dir, s.ID())
@@ -297,7 +297,7 @@ func TestSecretsAreNeverWritten(t *testing.T) {
 	header := Header{System: key, Tools: []llm.ToolSpec{{Description: key, Schema: args}}}
 	check(t, errors.Join(s.SetHeader(header), say(s, message), s.Close()))
 
-	data, err := os.ReadFile(s.Path())
+	data, err := os.ReadFile(s.file.path)
 	check(t, err)
 	written := bytes.NewBuffer(data)
 	check(t, errors.Join(WriteText(written, s), WriteJSON(written, s.Redacted()), WriteMarkdown(written, s.Redacted())))
@@ -319,16 +319,16 @@ func TestSecretsAreNeverWritten(t *testing.T) {
 func TestFindingSessions(t *testing.T) {
 	dirs := home.In(t.TempDir())
 	dir := filepath.Join(dirs.Workspace("/project"), "sessions")
-	if _, err := Latest(dir); !errors.Is(err, ErrNotFound) {
+	if _, err := Latest(dir); err == nil || !strings.Contains(err.Error(), "no session") {
 		t.Errorf("with none: %v", err)
 	}
 	for age, id := range []string{"aa2", "aa1", "b"} {
 		path := filepath.Join(dir, id+extension)
 		s := stored(t, dir, "fix\n\x1b[2J"+id, "more")
-		check(t, errors.Join(os.Rename(s.Path(), path), os.Chtimes(path, time.Time{}, time.Unix(int64(1e9-age), 0))))
+		check(t, errors.Join(os.Rename(s.file.path, path), os.Chtimes(path, time.Time{}, time.Unix(int64(1e9-age), 0))))
 	}
 	elsewhere := stored(t, filepath.Join(dirs.Workspace("/other"), "sessions"), "hello")
-	check(t, os.Rename(elsewhere.Path(), filepath.Join(filepath.Dir(elsewhere.Path()), "x"+extension)))
+	check(t, os.Rename(elsewhere.file.path, filepath.Join(filepath.Dir(elsewhere.file.path), "x"+extension)))
 
 	want := []Summary{{"aa2", time.Unix(1e9, 0), "fix aa2"}, {"aa1", time.Unix(1e9-1, 0), "fix aa1"}, {"b", time.Unix(1e9-2, 0), "fix b"}}
 	if got, err := List(dir); err != nil || !slices.Equal(got, want) {
@@ -337,7 +337,7 @@ func TestFindingSessions(t *testing.T) {
 	if id, err := Latest(dir); id != "aa2" {
 		t.Errorf("Latest = %q, %v", id, err)
 	}
-	if got, err := Locate(dirs.State, "x"); got != filepath.Dir(elsewhere.Path()) {
+	if got, err := Locate(dirs.State, "x"); got != filepath.Dir(elsewhere.file.path) {
 		t.Errorf("Locate = %q, %v", got, err)
 	}
 	for id, want := range map[string]string{"aa": "2 sessions", "x": "no session", "": "no session", "../sessions/b": "no session"} {
@@ -360,7 +360,7 @@ func longSession(b *testing.B, dir string) *Session {
 func BenchmarkOpen(b *testing.B) {
 	dir := b.TempDir()
 	s := longSession(b, dir)
-	info, err := os.Stat(s.Path())
+	info, err := os.Stat(s.file.path)
 	check(b, err)
 	b.SetBytes(info.Size())
 	for b.Loop() {

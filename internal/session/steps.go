@@ -91,7 +91,7 @@ func (s *Session) Redo() error {
 }
 
 func (s *Session) travel(op string, revision int) error {
-	change := llm.Between(s.Messages(), s.At(revision))
+	change := llm.Between(s.Messages(), s.at(revision))
 	return errors.Join(s.addStep(stepEntry{Op: op}), s.Record(change))
 }
 
