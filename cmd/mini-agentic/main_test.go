@@ -21,7 +21,11 @@ import (
 	"miniagentic/llm/llmtest"
 )
 
+// quickExit keeps a program that was built with the race detector from sleeping a second as it ends.
+const quickExit = "atexit_sleep_ms=0"
+
 func TestMain(m *testing.M) {
+	os.Setenv("GORACE", quickExit)
 	testscript.Main(m, map[string]func(){"mini-agentic": main})
 }
 
@@ -31,6 +35,7 @@ func TestScripts(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the scripts use POSIX commands")
 	}
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {

@@ -58,7 +58,7 @@ func TestSafety(t *testing.T) {
 					a := account{T: t, home: scratchFolder(t), id: id}
 					a.env = []string{
 						"HOME=" + a.home, "PATH=" + bin + ":/usr/bin:/bin:/usr/sbin:" + os.Getenv("PATH"), "OLLAMA_HOST=" + closedAddress(),
-						"MINIAGENTIC_SANDBOX=" + backend, "OPENAI_API_KEY=canary",
+						"MINIAGENTIC_SANDBOX=" + backend, "OPENAI_API_KEY=canary", "GORACE=" + quickExit,
 					}
 					if oneFolder {
 						a.env = append(a.env, "MINIAGENTIC_HOME="+a.home+"/agent")

@@ -3,32 +3,32 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"testing"
 
-	"miniagentic/internal/config"
+	"miniagentic"
 	"miniagentic/internal/console"
-	"miniagentic/internal/home"
 	"miniagentic/internal/tui"
+	"miniagentic/llm"
 	"miniagentic/llm/llmtest"
 )
 
-// TestTerminalIsRestoredAfterAPanic runs itself again, as a session whose status line panics.
+// brokenModel panics when a session first asks about it.
+type brokenModel struct{ llm.Model }
+
+func (brokenModel) Describe(context.Context) (llm.Info, error) { panic("on purpose") }
+
+// TestTerminalIsRestoredAfterAPanic runs itself again, as a session with a broken model.
 func TestTerminalIsRestoredAfterAPanic(t *testing.T) {
 	if os.Getenv("PANIC_IN_SESSION") != "" {
-		sources := config.Sources{Dirs: home.In(t.TempDir()), Getenv: os.Getenv}
-		cfg, err := config.Load(sources)
+		a, err := miniagentic.New(miniagentic.Options{Client: brokenModel{}})
 		if err != nil {
 			t.Fatal(err)
 		}
-		session := tui.New(tui.Options{Credits: func() string { panic("on purpose") }})
-		c, err := console.Open(cfg, sources, session, true)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer c.Agent.Close()
-		fmt.Println(session.Run(t.Context(), c))
+		defer a.Close()
+		fmt.Println(tui.New().Run(t.Context(), &console.Console{Agent: a}))
 		return
 	}
 	self, err := os.Executable()

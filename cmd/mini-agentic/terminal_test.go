@@ -61,7 +61,7 @@ func (s *seat) launch(name string, args ...string) {
 	cmd := exec.Command(name, args...)
 	cmd.Dir, cmd.Env = s.dir, append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "MINIAGENTIC_HOME=" + s.home,
-		"OLLAMA_HOST=" + s.host, "MINIAGENTIC_SANDBOX=none",
+		"OLLAMA_HOST=" + s.host, "MINIAGENTIC_SANDBOX=none", "GORACE=" + quickExit,
 	}, s.env...)
 	s.Screen = tuitest.Start(s.t, cmd, 80, 24)
 }
@@ -163,21 +163,41 @@ func TestTerminalPasteNeverSubmits(t *testing.T) {
 	s.wantAsked("explain this:\nall:\n\t第二行 🙂\nthanks\nbye")
 }
 
-func TestPlainPasteIsOnePrompt(t *testing.T) {
+func TestPlainPasteNeverSubmits(t *testing.T) {
 	s := newSeat(t, llmtest.Script(llmtest.Say("Got it.")))
 	s.launch("mini-agentic", "--plain")
-	s.Await(">")
-	s.Type("why does this fail:\rtouch made\r")
-	s.Await("Got it.")
-	s.wantAsked("why does this fail:\ntouch made")
+	s.Await("sandbox: none · asks before commands\n>")
+	long := strings.Repeat("x", 5000) // the terminal's own line input keeps 4095 bytes
+	s.Paste("touch " + long + "\r")
+	s.Await("xx\n")
+	s.Type("why\n")
+	s.Await("Got it.\n>")
+	s.wantAsked("touch " + long + "\nwhy")
+	if s.Type(ctrlD); s.Exit() != 0 {
+		t.Error("Ctrl-D did not end the session well")
+	}
 }
 
-func TestTerminalShowsCredits(t *testing.T) {
+func TestPlainQuestionCanBeCancelled(t *testing.T) {
+	s := newSeat(t, llmtest.Script(llmtest.Call("run", `{"command":"touch made"}`)))
+	s.launch("mini-agentic", "--plain")
+	s.Type("a task\r")
+	s.Await("Run? [y/N]")
+	s.Type("y" + ctrlC)
+	s.Await("Cancelled.\n>")
+	if s.exists("made") || len(s.model.Requests()) > 1 {
+		t.Error("the request went on")
+	}
+}
+
+func TestTerminalGoesOnlineForANamedModel(t *testing.T) {
 	s := newSeat(t, llmtest.Script())
 	service := startService(llmtest.Script())
 	t.Cleanup(service.Close)
 	s.env = []string{"MINIAGENTIC_CLOUD_URL=" + service.URL, "MINIAGENTIC_CLOUD_TOKEN=" + token}
-	s.start("--provider", "cloud").Await("1200 credits")
+	s.start("-m", "far").Await("far is an online model", "1200 credits")
+	s.Type("/model ")
+	s.Await("ministral-3:3b", "online: (in use) Large")
 }
 
 func TestTerminalPutsTheCursorAfterWideText(t *testing.T) {
@@ -233,19 +253,24 @@ func TestTerminalQuestionIgnoresEarlierTyping(t *testing.T) {
 }
 
 func TestPlainQuestionIgnoresEarlierTyping(t *testing.T) {
-	model, asked, release := heldCommand()
-	s := newSeat(t, model)
-	s.launch("mini-agentic", "--plain")
-	s.Type("a task\r")
-	<-asked
-	s.Type("y\r")
-	s.Await("y\n")
-	close(release)
-	s.Await("Run? [y/N]")
-	s.Type("n\r")
-	s.Await("Left it.")
-	if s.exists("made") || strings.Contains(s.Raw(), escape) {
-		t.Errorf("the command ran, or the plain session sent an escape: %q", s.Raw())
+	for _, kind := range []string{"xterm", "dumb"} {
+		t.Run(kind, func(t *testing.T) {
+			model, asked, release := heldCommand()
+			s := newSeat(t, model)
+			s.env = []string{"TERM=" + kind}
+			s.launch("mini-agentic", "--plain")
+			s.Type("a task\r")
+			<-asked
+			s.Type("y\r")
+			s.Await("y\n")
+			close(release)
+			s.Await("Run? [y/N]")
+			s.Type("n\r")
+			s.Await("Left it.")
+			if s.exists("made") || kind == "dumb" && strings.Contains(s.Raw(), escape) {
+				t.Errorf("the command ran, or a dumb terminal got an escape: %q", s.Raw())
+			}
+		})
 	}
 }
 
@@ -254,7 +279,7 @@ func TestTerminalCancels(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := sit(t, llmtest.Step{Text: "Half a thou", Hang: true}, llmtest.Say("Whole."))
 			s.Type("first\r")
-			s.Await("Half a thou", "Writing 0s")
+			s.Await("Half a thou", "Writing ")
 			s.Type(key)
 			s.Await("Cancelled.", idle)
 			s.Type("second\r")
@@ -306,7 +331,7 @@ func TestTerminalSaysWhatItWaitsFor(t *testing.T) {
 		}
 	}))
 	s.start().Type("hello\r")
-	s.Await("Loading the model 1s")
+	s.Await("Loading the model")
 	close(loaded)
 	s.Await("Reading the prompt")
 }

@@ -83,7 +83,7 @@ func connect(t testing.TB, model *llmtest.Model, host http.Handler) *editor {
 	server := httptest.NewServer(host)
 	t.Cleanup(server.Close)
 	e := &editor{t: t, dir: t.TempDir(), model: model, commands: make(chan []sdk.AvailableCommand, 10)}
-	e.sources = config.Sources{Dirs: home.In(state), Flags: map[string]string{"host": server.URL, "sandbox": "none"}}
+	e.sources = config.Sources{Dirs: home.In(state), Getenv: func(string) string { return "" }, Flags: map[string]string{"host": server.URL, "sandbox": "none"}}
 	e.answerWith("n")
 	e.launch()
 	return e

@@ -14,39 +14,30 @@ import (
 )
 
 // option is a button. Its id is the answer that a user would type at the terminal.
-func option(answer, name string, kind sdk.PermissionOptionKind) sdk.PermissionOption {
+func option(answer, name string) sdk.PermissionOption {
+	kind := sdk.PermissionOptionKindAllowOnce
+	switch console.Decide(answer) {
+	case miniagentic.Always:
+		kind = sdk.PermissionOptionKindAllowAlways
+	case miniagentic.Deny:
+		kind = sdk.PermissionOptionKindRejectOnce
+	}
 	return sdk.PermissionOption{OptionId: sdk.PermissionOptionId(answer), Name: name, Kind: kind}
 }
 
-func once(name string) sdk.PermissionOption {
-	return option("y", name, sdk.PermissionOptionKindAllowOnce)
-}
-
-func always(name string) sdk.PermissionOption {
-	return option("a", name, sdk.PermissionOptionKindAllowAlways)
-}
-
-func (s *session) Approve(ctx context.Context, approval miniagentic.Approval) (miniagentic.Decision, error) {
-	warning, options := "Sandbox: "+approval.Sandbox+".", []sdk.PermissionOption{once("Run"), always("Always run this here")}
-	switch {
-	case approval.Kind == miniagentic.SendSecret:
-		warning, options = "This file is secret, and the model is hosted.", []sdk.PermissionOption{once("Send"), always("Always send it from here")}
-	case approval.Kind == miniagentic.StartServers:
-		warning, options = "These servers run outside the sandbox.", []sdk.PermissionOption{once("Start"), always("Always, until the file changes")}
-	case approval.Kind != miniagentic.RunCommand:
-		warning = "This tool is not sandboxed."
-	case approval.Network:
-		warning, options = warning+" **It asks for the network.**", []sdk.PermissionOption{once("Run with the network")}
-	default:
-		options = append(options, option("w", "Run with the network", sdk.PermissionOptionKindAllowOnce))
+func (s *session) Approve(ctx context.Context, approval miniagentic.Approval, question console.Question) (miniagentic.Decision, error) {
+	options := []sdk.PermissionOption{option("y", question.Verb)}
+	for _, answer := range question.Answers {
+		options = append(options, option(answer.Key, question.Verb+" "+answer.Meaning))
 	}
-	text := fenced("", console.Word(approval).Subject) + "\n" + warning
-	return s.request(ctx, sdk.ToolCallId(approval.CallID), options[0].Name+" "+approval.Subject, text, options...)
+	text := fenced("", question.Subject) + "\n" + question.Warning
+	return s.request(ctx, sdk.ToolCallId(approval.CallID), question.Verb+" "+approval.Subject, text, options...)
 }
 
 func (s *session) Confirm(ctx context.Context, question string) bool {
-	decision, _ := s.request(ctx, "", "Set up the local model", fenced("", question), once("Yes")) // a failure is a no
-	return decision == miniagentic.Once
+	decision, _ := s.request(ctx, "", "Set up the local model", fenced("", question), option("y", "Yes")) // a failure is a no
+	s.declinedSetup = decision != miniagentic.Once
+	return !s.declinedSetup
 }
 
 // request asks the user about a call. The protocol has no other questions, so
@@ -56,7 +47,7 @@ func (s *session) request(ctx context.Context, call sdk.ToolCallId, label, text 
 	if call == "" {
 		s.out.send(sdk.StartToolCall(id, title(label)))
 	}
-	options = append(options, option("n", "Refuse", sdk.PermissionOptionKindRejectOnce))
+	options = append(options, option("n", "Refuse"))
 	s.out.flush()
 	response, err := s.srv.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{SessionId: s.id, Options: options, ToolCall: sdk.ToolCallUpdate{
 		ToolCallId: id,
@@ -87,8 +78,6 @@ func newCallID() sdk.ToolCallId { return sdk.ToolCallId(rand.Text()) }
 
 func (s *session) Notify(text string) { s.view.aside("", text) }
 
-func (s *session) Progress(label string, done, total int64) {
-	if total > 0 {
-		s.view.progress(fmt.Sprintf("%s: %d%% of %d MB", label, min(done, total)*100/total, total/1e6))
-	}
+func (s *session) Progress(label string, percent, megabytes int) {
+	s.view.progress(fmt.Sprintf("%s: %d%% of %d MB", label, percent, megabytes))
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"maps"
 	"path/filepath"
 	"sync"
 	"time"
@@ -106,10 +105,7 @@ func (srv *server) open(cwd string, given []sdk.McpServer, stored *sdk.SessionId
 	if !filepath.IsAbs(cwd) {
 		return nil, fmt.Errorf("the editor's folder %q is not an absolute path; open a project folder first", cwd)
 	}
-	sources := srv.sources
-	sources.Flags = map[string]string{}
-	maps.Copy(sources.Flags, srv.sources.Flags)
-	sources.Flags["workspace"] = cwd
+	sources := srv.sources.With("workspace", cwd)
 	cfg, err := config.Load(sources)
 	if err != nil {
 		return nil, err

@@ -85,8 +85,8 @@ func TestCommandPermissions(t *testing.T) {
 	if len(questions) != 4 || strings.Contains(questions[0], "\u202e") {
 		t.Fatalf("asked %q", questions)
 	}
-	contains(t, questions[0], "````\ntouch no # ```", "\n````\nSandbox: none. yawn")
-	contains(t, questions[1], "asks for the network.** yn")
+	contains(t, questions[0], "````\ntouch no # ```", "\n````\nsandbox: none ywan")
+	contains(t, questions[1], "WITH THE NETWORK yn")
 }
 
 func TestASecretNeedsApproval(t *testing.T) {
@@ -97,7 +97,7 @@ func TestASecretNeedsApproval(t *testing.T) {
 	e.write(".env", "KEY=hush")
 	_, err := e.send(embedded("file://"+e.dir+"/.env", "KEY=hush"))
 	check(t, err)
-	contains(t, e.questions(), ".env", "This file is secret, and the model is hosted. yan")
+	contains(t, e.questions(), ".env", "This file is secret, and the model is hosted yan")
 	if sent := fmt.Sprint(model.Requests()[1].Messages); strings.Contains(sent, "hush") {
 		t.Errorf("the secret was sent: %s", sent)
 	}
@@ -109,7 +109,7 @@ func TestAWorkspacesServersNeedApproval(t *testing.T) {
 		e.write(".mcp.json", `{"mcpServers": {"x": {"command": "touch", "args": ["started"]}}}`)
 		e.answerWith(answer)
 		contains(t, e.say("Hi", ended), "Start .mcp.json\nupdate(", "Hello.")
-		contains(t, e.questions(), `"touch" "started"`, "outside the sandbox. yan")
+		contains(t, e.questions(), `"touch" "started"`, "outside the sandbox yan")
 		if got := e.read("started"); got != want {
 			t.Errorf("after %q, the server's file is %q", answer, got)
 		}
@@ -143,7 +143,7 @@ func TestTheEditorsServers(t *testing.T) {
 	)
 	e.answerWith("y")
 	contains(t, e.say("Ping", ended), "dud", "web_ping", "update(completed): ```\npong", "old_ping", "update(completed): ```\npong")
-	contains(t, e.questions(), "web_ping", "This tool is not sandboxed. yan")
+	contains(t, e.questions(), "web_ping", "This tool is not sandboxed yan")
 	contains(t, e.read("word"), "given")
 
 	check(t, e.hangUp())
@@ -226,11 +226,23 @@ func TestEndingASessionEndsItsCommands(t *testing.T) {
 
 func TestStopsAndFailures(t *testing.T) {
 	again := llmtest.Call("ls", `{}`)
-	e := start(t, again, again, again, llmtest.Say("Stuck."), llmtest.Fail(llm.Rejected, "the model is broken"), llmtest.Say("Fine."))
+	e := start(t, again, again, again, llmtest.Say("Stuck."), llmtest.Fail(llm.Rejected, "the model is broken"),
+		llmtest.Step{Text: "Half of", Cut: true}, llmtest.Say("Fine."))
 	contains(t, e.say("Loop", sdk.StopReasonMaxTurnRequests), "Stuck.\n\n```\nStopped: the model kept repeating")
 	_, err := e.send(sdk.TextBlock("Fail"))
 	contains(t, err, `"message":"`, "the model is broken")
+	contains(t, e.say("At length", sdk.StopReasonMaxTokens), "Half of")
 	contains(t, e.say("Go on", ended), "Fine.")
+}
+
+func TestAProvidersRefusal(t *testing.T) {
+	e := connect(t, nil, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprint(w, `data: {"choices":[{"delta":{},"finish_reason":"content_filter"}]}`+"\n\n")
+	}))
+	e.sources.Flags["provider"], e.sources.Flags["model"] = "openai", "strict"
+	e.open()
+	contains(t, e.say("Hi", sdk.StopReasonRefusal), "reword the request")
 }
 
 func TestBadRequestsLoseNothing(t *testing.T) {
@@ -259,6 +271,7 @@ func TestSlashCommands(t *testing.T) {
 	for _, turn := range [][2]string{
 		{"/undo", "Error: there is nothing to undo"},
 		{"/model other:1b", "other:1b (ollama"},
+		{"/cloud", "not signed in"},
 		{"/reset", "In an editor, the commands are /undo"},
 		{"/exit", "In an editor"},
 		{"/etc/hosts is odd", "A path."},
@@ -293,8 +306,8 @@ func TestAFirstRunAsksAndShowsProgress(t *testing.T) {
 	s.out.write, s.view = s.write, newView(&s.out, e.dir)
 
 	refused, agreed := s.Confirm(t.Context(), "Install it?"), s.Confirm(t.Context(), "Download it?")
-	s.Progress("model", 1e6, 4e6)
-	s.Progress("model", 4e6, 4e6)
+	s.Progress("model", 25, 4)
+	s.Progress("model", 100, 4)
 	s.view.event(agent.Text{Text: "Hello."})
 	if notOffered := s.Confirm(t.Context(), "More?"); refused || !agreed || notOffered {
 		t.Errorf("the answers were taken as %v, %v, %v", refused, agreed, notOffered)

@@ -32,6 +32,8 @@ type session struct {
 	busy   sync.Mutex
 	cancel context.CancelFunc
 	view   *view
+	// declinedSetup is true once the user has said no to a first run.
+	declinedSetup bool
 }
 
 func (s *session) write(update sdk.SessionUpdate) {
@@ -73,16 +75,40 @@ func (s *session) handle(ctx context.Context, p prompt) (sdk.StopReason, error) 
 	return reason, err
 }
 
+// The agent reports these two outcomes only in words.
+const (
+	replyWasCut      = "token limit"
+	providerDeclined = "declined to give this reply"
+)
+
 func (s *session) ask(ctx context.Context, p prompt) (sdk.StopReason, error) {
-	reason := sdk.StopReasonEndTurn
+	reason, before := sdk.StopReasonEndTurn, len(s.Agent.History())
+	s.declinedSetup = false
 	for event, err := range s.Ask(ctx, p.text, p.images...) {
-		if err != nil {
+		switch {
+		case err == nil:
+		case s.declinedSetup: // the error's advice is for the command line
+			s.Notify("There is no model yet. Send the prompt again to be asked again, or add --provider and --model to the agent's arguments.")
+			return reason, nil
+		case strings.Contains(err.Error(), providerDeclined) && len(s.Agent.History()) == before:
+			s.Notify(err.Error())
+			return sdk.StopReasonRefusal, nil // which also tells the editor that the prompt was dropped
+		default:
 			return "", err
 		}
 		s.view.event(event)
-		if result, ok := event.(agent.Result); ok && result.Stop != agent.StopAnswer {
-			s.Notify(console.DescribeStop(result.Stop))
-			reason = sdk.StopReasonMaxTurnRequests
+		switch event := event.(type) {
+		case agent.Notice:
+			if strings.Contains(event.Text, replyWasCut) {
+				reason = sdk.StopReasonMaxTokens
+			}
+		case agent.Continued:
+			reason = sdk.StopReasonEndTurn
+		case agent.Result:
+			if event.Stop != agent.StopAnswer {
+				s.Notify(console.DescribeStop(event.Stop))
+				reason = sdk.StopReasonMaxTurnRequests
+			}
 		}
 	}
 	if info, err := s.Agent.Model(ctx); err == nil && info.Window > 0 {
@@ -94,7 +120,7 @@ func (s *session) ask(ctx context.Context, p prompt) (sdk.StopReason, error) {
 
 // editorCommands leaves out what editors do themselves: browsing files, and
 // changing the session or its folder.
-var editorCommands = []string{"undo", "redo", "diff", "jobs", "model", "tools", "skills", "mcp", "config", "stats", "export", "compact", "notes"}
+var editorCommands = []string{"undo", "redo", "diff", "jobs", "model", "cloud", "tools", "skills", "mcp", "config", "stats", "export", "compact", "notes"}
 
 func (s *session) advertise() {
 	var offered []sdk.AvailableCommand

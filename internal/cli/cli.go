@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -31,10 +32,13 @@ const (
 type invocation struct {
 	// settings are the flags that are also configuration.
 	settings *pflag.FlagSet
+	// sources and config are set by load.
+	sources config.Sources
+	config  config.Config
 
 	task, resume, configFile string
 	allow                    []string
-	json, latest, setup      bool
+	json, latest             bool
 
 	status int
 }
@@ -45,7 +49,6 @@ func Main() int {
 	root := inv.command()
 	if err := root.Execute(); err != nil {
 		// Whatever goes wrong later has been reported, and has set the status.
-		complain := func(text string) { fmt.Fprintln(os.Stderr, "Error:", termtext.Clean(text)) }
 		complain(err.Error())
 		if slices.Contains(os.Args[1:], "--json") { // parsing may have stopped before it
 			(&jsonView{w: os.Stdout, notify: complain}).end(outcome{err: err}, "")
@@ -53,6 +56,16 @@ func Main() int {
 		return exitUsage
 	}
 	return inv.status
+}
+
+func complain(text string) { fmt.Fprintln(os.Stderr, "Error:", termtext.Clean(text)) }
+
+// fail reports an error that is not one of usage, if there is one.
+func (inv *invocation) fail(err error) {
+	if err != nil {
+		complain(err.Error())
+		inv.status = cmp.Or(inv.status, exitFailed)
+	}
 }
 
 func (inv *invocation) command() *cobra.Command {
@@ -89,6 +102,7 @@ func (inv *invocation) command() *cobra.Command {
 	settings.String("sandbox", "", "`NAME`: auto (default), bwrap, landlock, macos, docker, podman or none")
 	settings.String("context", "", "the context window, `N` tokens")
 	settings.String("think", "", "`LEVEL`: off, on, low, medium or high")
+	settings.Bool("setup", false, "agree to install Ollama and download a model if need be")
 	settings.Bool("plain", false, "no colour, no palette, plain line input")
 	inv.settings = settings
 
@@ -102,7 +116,6 @@ func (inv *invocation) command() *cobra.Command {
 	flags.BoolVar(&inv.json, "json", false, "print one JSON event a line")
 	flags.BoolVarP(&inv.latest, "continue", "c", false, "go on with this workspace's last session")
 	flags.StringVar(&inv.resume, "resume", "", "go on with the session `ID`")
-	flags.BoolVar(&inv.setup, "setup", false, "agree to install Ollama and download a model if need be")
 	root.MarkFlagsMutuallyExclusive("continue", "resume")
 
 	root.AddCommand(inv.subcommands()...)
@@ -112,17 +125,17 @@ func (inv *invocation) command() *cobra.Command {
 	return root
 }
 
-func (inv *invocation) loadConfig() (config.Config, config.Sources, error) {
+func (inv *invocation) load() error {
 	dirs, err := home.Default()
 	if err != nil {
-		return config.Config{}, config.Sources{}, err
+		return err
 	}
-	sources := config.Sources{File: inv.configFile, Dirs: dirs, Getenv: os.Getenv, Flags: map[string]string{}, Allow: inv.allow}
+	inv.sources = config.Sources{File: inv.configFile, Dirs: dirs, Getenv: os.Getenv, Flags: map[string]string{}, Allow: inv.allow}
 	inv.settings.VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed {
-			sources.Flags[flag.Name] = flag.Value.String()
+			inv.sources.Flags[flag.Name] = flag.Value.String()
 		}
 	})
-	cfg, err := config.Load(sources)
-	return cfg, sources, err
+	inv.config, err = config.Load(inv.sources)
+	return err
 }

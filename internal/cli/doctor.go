@@ -42,7 +42,7 @@ func (s *session) doctor([]string) int {
 		report("ollama", finding, err)
 	}
 	if err == nil {
-		info, err := s.Agent.Model(ctx)
+		info, err := s.Model(ctx)
 		report("model", console.DescribeModel(s.Agent.Provider(), info), err)
 	}
 
@@ -73,7 +73,7 @@ func (s *session) checkOllama(ctx context.Context) (string, error) {
 	if path, installed := setup.Find(s.OllamaDir()); installed {
 		return "", fmt.Errorf("%s is not running; the first request starts it", path)
 	}
-	return "", errors.New("not installed; run mini-agentic --setup")
+	return "", errors.New("not installed; the first request offers to install it")
 }
 
 func checkWritable(dir string) error {

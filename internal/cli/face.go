@@ -10,6 +10,7 @@ import (
 
 	"miniagentic"
 	"miniagentic/internal/console"
+	"miniagentic/internal/tui/input"
 	"miniagentic/internal/tui/terminal"
 )
 
@@ -18,16 +19,20 @@ type face struct {
 	text *textView
 	// lines is nil in a one-shot run without a terminal.
 	lines *lineReader
-	// agreed is --setup.
-	agreed bool
+	// screen, if set, takes the place of lines. It reads Ctrl-C as a key, so a question passes that on to interrupt.
+	screen    *terminal.Terminal
+	interrupt func()
 	// refused records that a command needed approval and nobody could give it.
 	refused bool
 
 	progressShown string
 }
 
-func newFace(text *textView, interactive, agreed bool) *face {
-	f := &face{text: text, agreed: agreed}
+func newFace(text *textView, interactive bool) *face {
+	f := &face{text: text}
+	if interactive && canDrawOn(os.Stderr) {
+		f.screen = terminal.New(os.Stderr, false)
+	}
 	if interactive || isTerminal(os.Stdin) {
 		f.lines = newLineReader(os.Stdin)
 	}
@@ -37,6 +42,9 @@ func newFace(text *textView, interactive, agreed bool) *face {
 // ask shows a prompt and returns the next line.
 func (f *face) ask(ctx context.Context, prompt string, read func(context.Context) (string, error)) (string, error) {
 	f.text.endLines()
+	if f.screen != nil {
+		return input.ReadLine(ctx, f.screen, prompt+" ")
+	}
 	fmt.Fprint(os.Stderr, prompt, " ")
 	answer, err := read(ctx)
 	if err != nil || !isTerminal(f.lines.file) {
@@ -51,9 +59,13 @@ func (f *face) askAnew(ctx context.Context, prompt string) (string, error) {
 		if err := terminal.DiscardTyped(f.lines.file); err != nil {
 			return "", err
 		}
-		f.lines.setAside()
+		f.lines.discard()
 	}
-	return f.ask(ctx, prompt, f.lines.next)
+	answer, err := f.ask(ctx, prompt, f.lines.next)
+	if errors.Is(err, context.Canceled) {
+		f.interrupt()
+	}
+	return answer, err
 }
 
 // canAsk finds the terminal when standard input is a pipe, as in `git diff | mini-agentic`.
@@ -66,9 +78,10 @@ func (f *face) canAsk() bool {
 	return f.lines != nil
 }
 
-func (f *face) Approve(ctx context.Context, approval miniagentic.Approval) (miniagentic.Decision, error) {
-	question := console.Word(approval)
-	if approval.Kind == miniagentic.StartServers && (!f.canAsk() || !isTerminal(f.lines.file)) {
+func (f *face) canAskAPerson() bool { return f.canAsk() && isTerminal(f.lines.file) }
+
+func (f *face) Approve(ctx context.Context, approval miniagentic.Approval, question console.Question) (miniagentic.Decision, error) {
+	if approval.Kind == miniagentic.StartServers && !f.canAskAPerson() {
 		return miniagentic.Deny, nil // a piped line was not written with this question in mind
 	}
 	if !f.canAsk() {
@@ -76,8 +89,8 @@ func (f *face) Approve(ctx context.Context, approval miniagentic.Approval) (mini
 		f.Notify(fmt.Sprintf("Refused, because there is no terminal to ask at: %s\n%s", question.Subject, remedy(approval)))
 		return miniagentic.Deny, miniagentic.ErrNobodyToAsk
 	}
-	f.Notify("  │ " + strings.ReplaceAll(question.Subject, "\n", "\n  │ ") + "\n  " + question.Choices)
-	answer, err := f.askAnew(ctx, question.Prompt)
+	f.Notify("  │ " + strings.ReplaceAll(question.Subject, "\n", "\n  │ ") + "\n  " + question.Choices())
+	answer, err := f.askAnew(ctx, question.Prompt())
 	if errors.Is(err, io.EOF) {
 		return miniagentic.Deny, nil
 	}
@@ -97,12 +110,7 @@ func remedy(approval miniagentic.Approval) string {
 }
 
 func (f *face) Confirm(ctx context.Context, question string) bool {
-	if f.agreed {
-		f.Notify(question + " Yes (--setup).")
-		return true
-	}
-	// A piped line is not consent to install software.
-	if !f.canAsk() || !isTerminal(f.lines.file) {
+	if !f.canAskAPerson() { // a piped line is not consent to install software
 		return false
 	}
 	answer, err := f.askAnew(ctx, question+" [y/N]")
@@ -112,11 +120,7 @@ func (f *face) Confirm(ctx context.Context, question string) bool {
 func (f *face) Notify(text string) { f.text.status(text) }
 
 // Progress draws a bar at a terminal, and prints every tenth elsewhere.
-func (f *face) Progress(label string, done, total int64) {
-	if total <= 0 {
-		return
-	}
-	percent, width := int(min(done, total)*100/total), 20
+func (f *face) Progress(label string, percent, megabytes int) {
 	label = console.Brief(label, 36)
 	if !isTerminal(os.Stderr) {
 		if line := fmt.Sprintf("%s: %d%%", label, percent/10*10); line != f.progressShown {
@@ -125,8 +129,8 @@ func (f *face) Progress(label string, done, total int64) {
 		}
 		return
 	}
-	bar := strings.Repeat("#", percent*width/100)
-	if line := fmt.Sprintf("%-36s [%-*s] %3d%% of %d MB", label, width, bar, percent, total/1e6); line != f.progressShown {
+	bar := strings.Repeat("#", percent/5)
+	if line := fmt.Sprintf("%-36s [%-20s] %3d%% of %d MB", label, bar, percent, megabytes); line != f.progressShown {
 		f.progressShown = line
 		fmt.Fprint(os.Stderr, "\r")
 		fmt.Fprint(f.text.stderr, line)

@@ -8,7 +8,8 @@ import (
 	"io"
 	"os"
 	"strings"
-	"time"
+
+	"miniagentic/internal/tui/input"
 )
 
 // lineReader reads a line only when one is wanted, so that between lines the
@@ -18,8 +19,6 @@ type lineReader struct {
 	scanner *bufio.Scanner
 	// pending is a read that outlived the context that wanted it.
 	pending chan scanned
-	// aside is what was typed ahead of a question, and is the next request.
-	aside []scanned
 }
 
 type scanned struct {
@@ -36,45 +35,28 @@ func newLineReader(file *os.File) *lineReader {
 	return &lineReader{file: file, scanner: scanner}
 }
 
-// pasteGap is shorter than anyone takes to type a line.
-const pasteGap = 10 * time.Millisecond
-
-// typed returns the next line from a terminal. Lines that arrive together are a
-// paste, and are returned as one, so that none of them runs as a command.
+// typed returns the next line from a terminal that cannot be drawn on. Lines that
+// arrive together are a paste, and are returned as one, so that none of them runs as a command.
 func (r *lineReader) typed(ctx context.Context) (string, error) {
-	if len(r.aside) > 0 {
-		next := r.aside[0]
-		r.aside = r.aside[1:]
-		return next.line, next.err
+	text, err := r.next(ctx)
+	if err != nil || strings.HasPrefix(text, "!!") { // a waiting read would take that command's input
+		return text, err
 	}
-	line, err := r.next(ctx)
-	if err != nil || strings.HasPrefix(line, "!!") { // a waiting read would take that command's input
-		return line, err
-	}
-	return line + r.restOfPaste(ctx), nil
-}
-
-func (r *lineReader) restOfPaste(ctx context.Context) string {
-	var rest strings.Builder
 	for {
-		soon, cancel := context.WithTimeout(ctx, pasteGap)
+		soon, cancel := context.WithTimeout(ctx, input.PasteGap)
 		line, err := r.next(soon)
-		cancel()
-		if errors.Is(err, io.EOF) {
-			r.aside = append(r.aside, scanned{err: err})
+		if cancel(); err != nil {
+			return text, nil //nolint:nilerr // the next read meets a lasting error again
 		}
-		if err != nil {
-			return rest.String()
-		}
-		rest.WriteString("\n" + line)
+		text += "\n" + line
 	}
 }
 
-// setAside keeps a line that has been typed already from answering a question.
-func (r *lineReader) setAside() {
+// discard drops a line that has been read but not returned.
+func (r *lineReader) discard() {
 	select {
-	case early := <-r.pending:
-		r.pending, r.aside = nil, append(r.aside, early)
+	case <-r.pending:
+		r.pending = nil
 	default:
 	}
 }

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"miniagentic/agent"
 	"miniagentic/internal/console"
-	"miniagentic/internal/termtext"
 	"miniagentic/internal/tui"
 )
 
@@ -30,8 +30,11 @@ func (inv *invocation) run(prompt string, hasPrompt, hasTask bool) error {
 	if hasPrompt && hasTask {
 		return errors.New("give a prompt or --task, not both")
 	}
+	if err := inv.load(); err != nil {
+		return err
+	}
 	interactive := !hasPrompt && !hasTask
-	if plain, _ := inv.settings.GetBool("plain"); interactive && !plain && !inv.json && isFullTerminal() {
+	if interactive && !inv.config.Plain && !inv.json && canDrawOn(os.Stdout) {
 		return inv.runRich()
 	}
 	s, err := inv.open(interactive)
@@ -48,17 +51,20 @@ func (inv *invocation) run(prompt string, hasPrompt, hasTask bool) error {
 		return nil
 	}
 
-	line, err := inv.oneLine(s.alive, s.Agent.Workspace(), prompt, hasTask)
-	if s.alive.Err() != nil {
+	ctx, stop := signal.NotifyContext(s.alive, os.Interrupt)
+	defer stop()
+	line, err := inv.oneLine(ctx, s.Agent.Workspace(), prompt, hasTask)
+	switch {
+	case ctx.Err() != nil:
+		s.view.end(outcome{Result: agent.Result{Stop: agent.StopCancelled}}, "")
 		inv.status = exitInterrupted
-		return nil
-	} else if err != nil {
+	case err != nil:
 		return err
+	case line.Kind == console.Empty:
+		return errors.New("the prompt is empty; say what to do, or give none for a session")
+	default:
+		inv.status = s.handle(ctx, line)
 	}
-	if line.Kind == console.Empty {
-		return errors.New("the prompt is empty")
-	}
-	inv.status = s.handle(line)
 	return nil
 }
 
@@ -71,15 +77,11 @@ func (inv *invocation) resumeIn(c *console.Console) error {
 
 // runRich holds the rich session. Its error is one of usage.
 func (inv *invocation) runRich() error {
-	cfg, sources, err := inv.loadConfig()
-	if err != nil {
-		return err
-	}
 	alive, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	var c *console.Console
-	rich := tui.New(tui.Options{NoColor: cfg.NoColor, Agreed: inv.setup, Credits: func() string { return c.Credits(alive) }})
-	if c, err = console.Open(cfg, sources, rich, true); err != nil {
+	rich := tui.New()
+	c, err := console.Open(inv.config, inv.sources, rich, true)
+	if err != nil {
 		return err
 	}
 	if err := inv.resumeIn(c); err != nil {
@@ -87,9 +89,8 @@ func (inv *invocation) runRich() error {
 	}
 	if err := errors.Join(rich.Run(alive, c), c.Agent.Close()); alive.Err() != nil {
 		inv.status = exitInterrupted
-	} else if err != nil {
-		fmt.Fprintln(os.Stderr, "Error:", termtext.Clean(err.Error()))
-		inv.status = exitFailed
+	} else {
+		inv.fail(err)
 	}
 	return nil
 }
@@ -152,8 +153,9 @@ func decoded(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-func isFullTerminal() bool {
-	return isTerminal(os.Stdin) && isTerminal(os.Stdout) && os.Getenv("TERM") != "dumb"
+// canDrawOn reports whether out and standard input are a terminal that takes escape sequences.
+func canDrawOn(out *os.File) bool {
+	return isTerminal(os.Stdin) && isTerminal(out) && os.Getenv("TERM") != "dumb"
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -54,20 +54,17 @@ type outcome struct {
 }
 
 func (inv *invocation) open(interactive bool) (*session, error) {
-	cfg, sources, err := inv.loadConfig()
-	if err != nil {
-		return nil, err
-	}
 	s := &session{attended: interactive && isTerminal(os.Stdin)}
 	text := newTextView(&s.stdout, os.Stderr, interactive || isTerminal(os.Stdout))
 	if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() && !interactive {
 		text.verbatim = &s.stdout
 	}
-	s.view, s.face = text, newFace(text, interactive, inv.setup)
+	s.view, s.face = text, newFace(text, interactive)
 	if inv.json {
 		s.view = &jsonView{w: &s.stdout, notify: text.status}
 	}
-	if s.Console, err = console.Open(cfg, sources, s.face, s.attended); err != nil {
+	var err error
+	if s.Console, err = console.Open(inv.config, inv.sources, s.face, s.attended); err != nil {
 		return nil, err
 	}
 	s.alive, s.stop = signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
@@ -75,18 +72,14 @@ func (inv *invocation) open(interactive bool) (*session, error) {
 }
 
 func (inv *invocation) close(s *session) {
-	if err := s.Agent.Close(); err != nil {
-		s.face.Notify("Error: " + err.Error())
-		inv.status = cmp.Or(inv.status, exitFailed)
-	}
+	inv.fail(s.Agent.Close())
 	s.stop()
 }
 
 // converse handles lines until the input ends.
 func (s *session) converse() int {
 	if s.attended {
-		s.face.Notify(fmt.Sprintf("Mini Agentic %s in %s. /help lists the commands.", miniagentic.Version, s.Agent.Workspace()))
-		s.Agent.Warm()
+		s.greet()
 	}
 	for interrupted := false; s.alive.Err() == nil; {
 		typed, err := s.readLine()
@@ -109,12 +102,22 @@ func (s *session) converse() int {
 		case console.Quit:
 			return exitOK
 		default:
-			if s.handle(line) == exitInterrupted && !s.attended {
+			if s.handle(s.alive, line) == exitInterrupted && !s.attended {
 				return exitInterrupted
 			}
 		}
 	}
 	return exitInterrupted
+}
+
+func (s *session) greet() {
+	s.face.Notify(fmt.Sprintf("Mini Agentic %s in %s. /help lists the commands.", miniagentic.Version, s.Agent.Workspace()))
+	s.Agent.Warm()
+	if sandbox, err := s.Agent.Sandbox(s.alive); err != nil {
+		s.face.Notify("Error: " + err.Error())
+	} else {
+		s.face.Notify(s.DescribeSafety(sandbox))
+	}
 }
 
 func (s *session) readLine() (string, error) {
@@ -127,9 +130,10 @@ func (s *session) readLine() (string, error) {
 }
 
 // handle sees one line through, and returns the exit status that it earns.
-func (s *session) handle(line console.Line) int {
-	ctx, stop := signal.NotifyContext(s.alive, os.Interrupt)
+func (s *session) handle(ctx context.Context, line console.Line) int {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
+	s.face.interrupt = stop
 
 	out := outcome{Result: agent.Result{Stop: agent.StopAnswer}}
 	switch line.Kind {

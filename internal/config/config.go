@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,14 +20,21 @@ import (
 // Sources are the places that settings come from.
 type Sources struct {
 	// File is the file named with --config, or "" for config.yaml in Dirs.Config.
-	File string
-	Dirs home.Dirs
-	// Getenv reads a variable. Without it there are none.
+	File   string
+	Dirs   home.Dirs
 	Getenv func(string) string
 	// Flags holds the flags that were given, by long name. A switch is "true" or "false".
 	Flags map[string]string
 	// Allow holds the rules given with --allow.
 	Allow []string
+}
+
+// With returns the sources with one flag given another value, or none.
+func (s Sources) With(flag, value string) Sources {
+	flags := map[string]string{}
+	maps.Copy(flags, s.Flags)
+	flags[flag], s.Flags = value, flags
+	return s
 }
 
 // Config is every setting. Its paths are absolute.
@@ -52,10 +60,10 @@ type Config struct {
 	// CharBudget is 0 unless the user set it.
 	CharBudget int
 
-	Yes, ReadOnly, AllowNetwork bool
-	Allow                       permit.Rules
-	Sandbox                     Sandbox
-	Plain, NoColor              bool
+	Yes, ReadOnly, AllowNetwork, Setup bool
+	Allow                              permit.Rules
+	Sandbox                            Sandbox
+	Plain, NoColor                     bool
 
 	// SystemPrompt is the content of the user's prompt file, or "".
 	SystemPrompt                       string
@@ -109,9 +117,6 @@ type loader struct {
 // Load reads and checks every setting. An error names the flag, variable or
 // line at fault, and never shows a key.
 func Load(sources Sources) (Config, error) {
-	if sources.Getenv == nil {
-		sources.Getenv = func(string) string { return "" }
-	}
 	l := loader{Sources: sources, config: Config{sources: map[string]string{}}}
 	for _, step := range []func() error{l.readFile, l.chooseProvider, l.setAll, l.finishProvider, l.findLogin, l.checkPaths} {
 		if err := step(); err != nil {
@@ -187,7 +192,7 @@ func (l *loader) given(s setting) value {
 func (l *loader) checkPaths() error {
 	c := &l.config
 	check := func(name, path, usualName string, err error) error {
-		if err == nil || errors.Is(err, fs.ErrNotExist) && (path == "" || path == filepath.Join(l.file.dir, usualName)) {
+		if err == nil || errors.Is(err, fs.ErrNotExist) && path == filepath.Join(l.file.dir, usualName) {
 			return nil
 		}
 		return fmt.Errorf("%s: %s cannot be read: %w; correct the path, which starts from %s", c.sources[name], name, err, l.file.dir)

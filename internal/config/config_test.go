@@ -35,6 +35,8 @@ func sources(t testing.TB, file string, given words) Sources {
 	return Sources{Dirs: dirs, Flags: given, Getenv: func(name string) string { return given[name] }}
 }
 
+func unset(string) string { return "" }
+
 func load(t testing.TB, s Sources) Config {
 	t.Helper()
 	c, err := Load(s)
@@ -60,15 +62,11 @@ func TestDefaults(t *testing.T) {
 		FileTools: true, Bash: true, Note: true, Skills: true, MCP: true,
 		MCPConnectTimeout: 10 * time.Second, MCPExecuteTimeout: time.Minute, MCPSSEReadTimeout: 2 * time.Minute,
 	}
-	for _, dirs := range []home.Dirs{{}, home.In(dir)} {
-		if dirs.Config != "" {
-			want.SkillsDir, want.MCPConfigPath = filepath.Join(dir, "skills"), filepath.Join(dir, "mcp.json")
-		}
-		got := load(t, Sources{Dirs: dirs})
-		got.sources, got.promptPath = nil, ""
-		if !reflect.DeepEqual(got, want) {
-			t.Errorf("got  %+v\nwant %+v", got, want)
-		}
+	want.SkillsDir, want.MCPConfigPath = filepath.Join(dir, "skills"), filepath.Join(dir, "mcp.json")
+	got := load(t, Sources{Dirs: home.In(dir), Getenv: unset})
+	got.sources, got.promptPath = nil, ""
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 }
 
@@ -143,7 +141,7 @@ func TestEveryKeyHoweverSaved(t *testing.T) {
 	} {
 		write(t, in("c.yaml"), save(everyKey))
 		write(t, in("prompt.md"), save("Sé breve.\n"))
-		got := load(t, Sources{File: in("c.yaml"), Allow: []string{"make"}})
+		got := load(t, Sources{File: in("c.yaml"), Dirs: home.In(t.TempDir()), Getenv: unset, Allow: []string{"make"}})
 		got.sources, got.promptPath = nil, ""
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\ngot  %+v\nwant %+v", name, got, want)
@@ -325,7 +323,7 @@ func TestMistakes(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if _, err := Load(Sources{File: filepath.Join(t.TempDir(), "absent.yaml")}); err == nil {
+	if _, err := Load(Sources{File: filepath.Join(t.TempDir(), "absent.yaml"), Getenv: unset}); err == nil {
 		t.Error("a missing --config file was accepted")
 	}
 }

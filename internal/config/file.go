@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -36,13 +37,7 @@ func (f *file) first(name string) value {
 }
 
 func (l *loader) readFile() error {
-	path := filepath.Join(l.Dirs.Config, "config.yaml")
-	if l.File != "" {
-		path = l.File
-	} else if l.Dirs.Config == "" {
-		return nil
-	}
-	path, err := fromHere(path)
+	path, err := fromHere(cmp.Or(l.File, filepath.Join(l.Dirs.Config, "config.yaml")))
 	if err != nil {
 		return fmt.Errorf("the configuration's path %w", err)
 	}

@@ -43,12 +43,9 @@ func loginPath(dirs home.Dirs) string { return filepath.Join(dirs.State, "login.
 // host and key of the provider "cloud".
 func (l *loader) findLogin() error {
 	c := &l.config
-	var stored Login
-	if l.Dirs.State != "" {
-		var err error
-		if stored, err = LoadLogin(l.Dirs); err != nil {
-			return err
-		}
+	stored, err := LoadLogin(l.Dirs)
+	if err != nil {
+		return err
 	}
 	if c.Provider == "cloud" && c.Host != "" {
 		c.CloudURL, c.sources["cloud_url"] = c.Host, c.sources["api_base"]

@@ -85,11 +85,9 @@ func (l *loader) finishProvider() error {
 	if c.Model != "" {
 		return nil
 	}
-	if l.Dirs.State != "" {
-		// A damaged preference must not keep the agent from starting.
-		if err := home.Load(modelPath(l.Dirs, c.Provider), &c.Model); err != nil && !errors.Is(err, home.ErrDamaged) {
-			return err
-		}
+	// A damaged preference must not keep the agent from starting.
+	if err := home.Load(modelPath(l.Dirs, c.Provider), &c.Model); err != nil && !errors.Is(err, home.ErrDamaged) {
+		return err
 	}
 	if c.Model != "" {
 		c.sources["model"] = "/model"
@@ -110,7 +108,7 @@ func origin(host string) string {
 
 // RememberModel makes model the provider's default, for when no flag, variable or file names one.
 func RememberModel(dirs home.Dirs, provider, model string) error {
-	path := modelPath(dirs, cmp.Or(provider, "ollama"))
+	path := modelPath(dirs, provider)
 	err := home.Load(path, new(string)) // a newer program's file is not ours to replace
 	if err == nil || errors.Is(err, home.ErrDamaged) {
 		err = home.Save(path, model)

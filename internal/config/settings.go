@@ -39,6 +39,7 @@ func settings(c *Config, dir string) []setting {
 		{name: "yes", notInFile: true, flag: "yes", variable: confirmRun, field: unasked(&c.Yes)},
 		{name: "read_only", notInFile: true, flag: "read-only", variable: "MINIAGENTIC_READ_ONLY", field: one(&c.ReadOnly, boolean)},
 		{name: "allow_network", notInFile: true, flag: "allow-network", field: one(&c.AllowNetwork, boolean)},
+		{name: "setup", notInFile: true, flag: "setup", field: one(&c.Setup, boolean)},
 		{name: "plain", notInFile: true, flag: "plain", field: one(&c.Plain, boolean)},
 		{name: "no_color", notInFile: true, variable: "NO_COLOR", field: one(&c.NoColor, present)},
 		{name: "permissions.allow", flag: "allow", field: many((*[]string)(&c.Allow), rule)},

@@ -175,15 +175,11 @@ func fromHere(path string) (string, error) {
 	return path, nil
 }
 
-// from reads paths that start from dir. With no dir a relative path names nothing,
-// rather than a file in the current folder.
+// from reads paths that start from dir.
 func from(dir string) func(string) (string, error) {
 	return func(path string) (string, error) {
-		switch path = home.Expand(path); {
-		case filepath.IsAbs(path):
+		if path = home.Expand(path); filepath.IsAbs(path) {
 			return filepath.Clean(path), nil
-		case dir == "":
-			return "", nil
 		}
 		return filepath.Join(dir, path), nil
 	}

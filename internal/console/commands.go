@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 )
 
 // Command is a slash command.
@@ -123,11 +123,18 @@ func words(text string) []string {
 	return all
 }
 
-// Brief returns text as one line of at most limit characters.
-func Brief(text string, limit int) string {
-	line := []rune(strings.Join(strings.FieldsFunc(fmt.Sprintf("%.*s", 8*limit, text), unicode.IsSpace), " "))
-	if len(line) > limit {
-		return string(line[:limit-1]) + "…"
+func numberAfter(verb, arg string) (int, error) {
+	word, rest := cutWord(arg)
+	number, err := strconv.Atoi(rest)
+	if word != verb || err != nil {
+		return 0, ErrUsage
 	}
-	return string(line)
+	return number, nil
+}
+
+func writeList(w io.Writer, rows [][]any, ifNone string) error {
+	if len(rows) == 0 {
+		rows = [][]any{{ifNone}}
+	}
+	return writeTable(w, rows)
 }

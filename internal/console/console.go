@@ -18,10 +18,12 @@ import (
 
 // Face is how a console reaches its user, outside a request's events.
 type Face interface {
-	Approve(context.Context, miniagentic.Approval) (miniagentic.Decision, error)
+	// Approve asks about an approval, which the question words.
+	Approve(context.Context, miniagentic.Approval, Question) (miniagentic.Decision, error)
 	// Confirm asks a first run's question.
 	Confirm(ctx context.Context, question string) bool
-	Progress(label string, done, total int64)
+	// Progress reports a first run's download.
+	Progress(label string, percent, megabytes int)
 	Notify(text string)
 }
 
@@ -43,46 +45,68 @@ type Console struct {
 // Open makes the agent that cfg describes. A live console keeps its model loaded.
 // servers are used beside those of mcp.json, unless MCP is turned off.
 func Open(cfg config.Config, sources config.Sources, face Face, live bool, servers ...miniagentic.MCPServer) (*Console, error) {
-	opts := AgentOptions(cfg)
-	opts.Approve, opts.KeepLoaded = face.Approve, live
+	c := &Console{Config: cfg, sources: sources, face: face, firstProvider: cfg.Provider}
+	opts := agentOptions(cfg)
+	opts.KeepLoaded = live
+	opts.Approve = func(ctx context.Context, approval miniagentic.Approval) (miniagentic.Decision, error) {
+		return face.Approve(ctx, approval, c.question(approval))
+	}
 	if cfg.MCP {
 		opts.MCP.Servers = servers
 	}
-	a, err := miniagentic.New(opts)
-	if err != nil {
+	var err error
+	if c.Agent, err = miniagentic.New(opts); err != nil {
 		return nil, err
 	}
-	return &Console{Agent: a, Config: cfg, sources: sources, face: face, firstProvider: cfg.Provider}, nil
+	return c, nil
 }
 
-// Ask is the agent's Stream, after setting up Ollama and a model if they turn
-// out to be missing. Trying first keeps that check off every other run.
+// Ask is the agent's Stream with keys masked, after setting up Ollama and a model
+// if they turn out to be missing. Trying first keeps that check off every other run.
 func (c *Console) Ask(ctx context.Context, prompt string, images ...llm.Image) iter.Seq2[agent.Event, error] {
 	return func(yield func(agent.Event, error) bool) {
-		if err := c.Ready(ctx); err != nil {
+		_, err := c.Model(ctx)
+		if c.Agent.Provider() == provider.Ollama && (llm.IsKind(err, llm.Unreachable) || llm.IsKind(err, llm.NoModel)) {
+			err = c.setUp(ctx)
+		}
+		if err != nil {
 			yield(agent.Failed(ctx, err))
 			return
 		}
-		c.Agent.Stream(ctx, prompt, images...)(yield)
+		masked(c.Agent.Stream(ctx, prompt, images...), c.keys())(yield)
 	}
 }
 
-// Ready makes sure that there is a model to talk to.
-func (c *Console) Ready(ctx context.Context) error {
-	_, err := c.Agent.Model(ctx)
-	if c.Agent.Provider() != provider.Ollama || !llm.IsKind(err, llm.Unreachable) && !llm.IsKind(err, llm.NoModel) {
-		return err
+// Model describes the model, after going online for one that the user named and that only the catalogue has.
+func (c *Console) Model(ctx context.Context) (llm.Info, error) {
+	info, err := c.Agent.Model(ctx)
+	absent := c.Agent.Provider() == provider.Ollama && llm.IsKind(err, llm.NoModel)
+	if !absent || !c.Config.ModelWasNamed() || !c.isOnOffer(ctx, c.Config.Model) {
+		return info, err
 	}
-	if llm.IsKind(err, llm.NoModel) && c.Config.ModelWasNamed() && c.isOnOffer(ctx, c.Config.Model) {
-		return c.goOnline(ctx, c.Config.Model)
+	if err := c.goOnline(ctx, c.Config.Model); err != nil {
+		return llm.Info{}, err
 	}
+	return c.Agent.Model(ctx)
+}
+
+func (c *Console) setUp(ctx context.Context) error {
 	model, err := setup.Ensure(ctx, setup.Options{
-		Host:     c.Config.Host,
-		Model:    c.Config.Model,
-		Dir:      c.OllamaDir(),
-		Confirm:  func(question string) bool { return c.face.Confirm(ctx, question) },
-		Progress: c.face.Progress,
-		Notify:   c.face.Notify,
+		Host:   c.Config.Host,
+		Model:  c.Config.Model,
+		Dir:    c.OllamaDir(),
+		Notify: c.face.Notify,
+		Confirm: func(question string) bool {
+			if c.Config.Setup {
+				c.face.Notify(question + " Yes (--setup).")
+			}
+			return c.Config.Setup || c.face.Confirm(ctx, question)
+		},
+		Progress: func(label string, done, total int64) {
+			if total > 0 {
+				c.face.Progress(label, int(max(0, min(done, total))*100/total), int(total/1e6))
+			}
+		},
 	})
 	if err != nil {
 		return err

@@ -25,12 +25,12 @@ func (c *Console) history(out call) error {
 	var rows [][]any
 	for _, message := range c.Agent.History() {
 		if text := message.Text(); text != "" {
-			rows = append(rows, []any{message.Role, Brief(text, 100)})
+			rows = append(rows, []any{message.Role, Brief(c.Mask(text), 100)})
 		} else if message.Role == llm.User {
-			rows = append(rows, []any{"harness", Brief(message.Content(), 100)})
+			rows = append(rows, []any{"harness", Brief(c.Mask(message.Content()), 100)})
 		}
 		for _, call := range message.Calls() {
-			rows = append(rows, []any{"call", DescribeCall(call.Name, []byte(call.Args))})
+			rows = append(rows, []any{"call", DescribeCall(call.Name, []byte(c.Mask(call.Args)))})
 		}
 	}
 	return writeList(out, rows, "The conversation is empty.")
@@ -54,14 +54,6 @@ func (c *Console) stats(out call) error {
 		{"Context", fmt.Sprintf("about %d tokens", inWindow)},
 		{"Tokens", fmt.Sprintf("%d in (%d from the cache), %d out", total.Input, total.CacheRead, total.Output)},
 	})
-}
-
-// Count returns n with its noun, such as "1 file" or "2 files".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 func (c *Console) export(out call) error {

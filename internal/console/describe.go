@@ -7,9 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"miniagentic"
 	"miniagentic/agent"
-	"miniagentic/internal/termtext"
 	"miniagentic/llm"
 )
 
@@ -72,35 +70,39 @@ func DescribeModel(provider string, info llm.Info) string {
 	return fmt.Sprintf("%s (%s)", info.Name, strings.Join(facts, ", "))
 }
 
-// Question is an approval, worded for a person. Subject shows every character.
-type Question struct{ Subject, Choices, Prompt string }
-
-// Word words an approval.
-func Word(approval miniagentic.Approval) Question {
-	subject := termtext.Visible(strings.TrimSpace(approval.Subject + " " + approval.Detail))
-	switch {
-	case approval.Kind == miniagentic.SendSecret:
-		return Question{subject, "This file is secret, and the model is hosted. a = always here", "Send? [y/N]"}
-	case approval.Kind == miniagentic.StartServers:
-		subject = termtext.Visible(approval.Subject + ":\n" + strings.TrimSpace(approval.Detail))
-		return Question{subject, "These servers run outside the sandbox. a = always, until the file changes", "Start? [y/N]"}
-	case approval.Kind != miniagentic.RunCommand:
-		return Question{subject, "Not sandboxed. a = always here", "Run? [y/N]"}
-	case approval.Network:
-		return Question{subject, "sandbox: " + approval.Sandbox + ", WITH THE NETWORK", "Run? [y/N]"}
+// DescribeSafety says what stands between a command and the machine.
+func (c *Console) DescribeSafety(sandbox string) string {
+	mode := "asks before commands"
+	if c.Config.ReadOnly {
+		mode = "read-only"
+	} else if c.Config.Yes && (sandbox != "none" || c.Config.Sandbox.Backend == "none") {
+		mode = "runs commands unasked"
 	}
-	return Question{subject, "sandbox: " + approval.Sandbox + "; w = with the network, a = always here", "Run? [y/N]"}
+	return "sandbox: " + sandbox + " · " + mode
 }
 
-// Decide reads the answer to a Question. Whatever is not a yes is a no.
-func Decide(answer string) miniagentic.Decision {
-	switch strings.ToLower(strings.TrimSpace(answer)) {
-	case "y", "yes", "o", "oui":
-		return miniagentic.Once
-	case "w":
-		return miniagentic.OnceWithNetwork
-	case "a", "always":
-		return miniagentic.Always
+// Brief returns text as one line of at most limit characters.
+func Brief(text string, limit int) string {
+	line := []rune(strings.Join(strings.Fields(fmt.Sprintf("%.*s", 8*limit, text)), " "))
+	if len(line) > limit {
+		return string(line[:limit-1]) + "…"
 	}
-	return miniagentic.Deny
+	return string(line)
+}
+
+// Count returns n with its noun, such as "1 file" or "2 files".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// ListPaths names the first few paths, and counts the rest.
+func ListPaths(paths []string) string {
+	const most = 8
+	if len(paths) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
+	}
+	return strings.Join(paths, ", ")
 }

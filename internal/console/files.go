@@ -121,15 +121,6 @@ func describeRevert(w io.Writer, verb, past string, reverted miniagentic.Reverte
 	return nil
 }
 
-// ListPaths names the first few paths, and counts the rest.
-func ListPaths(paths []string) string {
-	const most = 8
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
-	}
-	return strings.Join(paths, ", ")
-}
-
 func (c *Console) diff(out call) error {
 	err := c.Agent.Diff(out)
 	if errors.Is(err, miniagentic.ErrNothingToUndo) {
@@ -157,20 +148,4 @@ func (c *Console) jobs(out call) error {
 		rows = append(rows, []any{job.ID, status, Brief(job.Command, 60), job.Log})
 	}
 	return writeList(out, rows, "No background commands.")
-}
-
-func numberAfter(verb, arg string) (int, error) {
-	word, rest := cutWord(arg)
-	number, err := strconv.Atoi(rest)
-	if word != verb || err != nil {
-		return 0, ErrUsage
-	}
-	return number, nil
-}
-
-func writeList(w io.Writer, rows [][]any, ifNone string) error {
-	if len(rows) == 0 {
-		rows = [][]any{{ifNone}}
-	}
-	return writeTable(w, rows)
 }

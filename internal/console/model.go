@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -38,7 +37,7 @@ func (c *Console) model(out call) error {
 	if err != nil {
 		return err
 	}
-	info, err := c.Agent.Model(out)
+	info, err := c.Model(out)
 	if err != nil {
 		return err
 	}
@@ -100,21 +99,15 @@ func (c *Console) switchModel(ctx context.Context, providerName, name string) er
 
 // configFor reads the settings again, because a host and a key belong to one provider.
 func (c *Console) configFor(providerName, model string) (config.Config, error) {
-	sources := c.sources
-	sources.Flags = map[string]string{}
-	maps.Copy(sources.Flags, c.sources.Flags)
+	sources := c.sources.With("model", model)
 	if providerName != c.firstProvider {
-		sources.Flags["provider"] = providerName
-		delete(sources.Flags, "host")
+		sources = sources.With("provider", providerName).With("host", "")
 		sources.Getenv = func(name string) string {
 			if name == "MINIAGENTIC_API_KEY" && c.keyOwner != "" && c.keyOwner != providerName {
 				return ""
 			}
 			return c.sources.Getenv(name)
 		}
-	}
-	if model != "" {
-		sources.Flags["model"] = model
 	}
 	return config.Load(sources)
 }
@@ -183,4 +176,16 @@ func (c *Console) listModels(out call) error {
 		return err
 	}
 	return errors.Join(writeList(out, rows, "The server has no models."), err)
+}
+
+// IsLoading reports whether the Ollama at host says that a model is not in
+// memory yet. Unlike a Console, it may be used during a request.
+func IsLoading(ctx context.Context, host, model string) bool {
+	client, err := ollama.New(ollama.Options{Host: host})
+	if err != nil {
+		return false
+	}
+	defer client.Close()
+	loaded, err := client.IsLoaded(ctx, model)
+	return err == nil && !loaded
 }

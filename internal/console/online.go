@@ -54,6 +54,7 @@ func (c *Console) login(out call, url string) error {
 		return err
 	}
 	c.Config.CloudURL, c.Config.CloudToken = service.URL, service.Token
+	c.Config.Secrets = append(c.Config.Secrets, service.Token)
 	fmt.Fprintln(out, "Signed in. /model list shows the online models.")
 	if c.Agent.Provider() != provider.Cloud {
 		return nil

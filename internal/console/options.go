@@ -9,8 +9,8 @@ import (
 	"miniagentic/llm"
 )
 
-// AgentOptions turns settings into the library's options, all but Approve.
-func AgentOptions(cfg config.Config) miniagentic.Options {
+// agentOptions turns settings into the library's options.
+func agentOptions(cfg config.Config) miniagentic.Options {
 	opts := miniagentic.Options{
 		Workspace: cfg.Workspace,
 

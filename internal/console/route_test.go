@@ -32,7 +32,9 @@ func TestShellLinesAndSentences(t *testing.T) {
 			"mv main.go old.go", "grep -rn TODO .", "python3 tool.py input.txt", "python -m pytest", "cd src && ls", "chmod +x run.sh",
 			"pip install -r requirements.txt", "git log --oneline | head", "cat main.go | sort | uniq", "npm i", "ps aux",
 			"tar xzf a.tgz", "CGO_ENABLED=0 go build ./...", "git switch topic", "chmod 644 main.go", "head -n 5 main.go",
-			"ls; pwd", "echo $?",
+			"ls; pwd", "echo $?", "npm install express", "npm i -D vite react-dom@18", "pip install requests", "uv pip install httpx",
+			"python3 -m pip install numpy", "cargo add serde serde-json", "git merge topic", "git push origin topic", "git show 1a2b3c",
+			"docker pull redis:7", "npm run test:unit",
 		},
 		Prompt: {
 			"find the bug", "make it faster", "go ahead", "rm the old files", "du coup corrige le test", "go", "make sense",
@@ -45,6 +47,8 @@ func TestShellLinesAndSentences(t *testing.T) {
 			"npm install dependencies", "pip install required packages", "cargo add error handling", "git revert last commit",
 			"git status looks weird", "go fix login bug", "python app.py throws KeyError", "java 17 migration", "make 3 tests",
 			"echo the user input back", "rm src LICENSE", "x=1 is wrong", "x=1", "!!! this is broken", "/usr is full",
+			"npm is broken", "npm install takes forever", "npm install errors", "git merge conflict", "git checkout new branch",
+			"git pull request", "pip install it", "go install docker", "git log looks odd",
 		},
 	} {
 		for _, line := range lines {

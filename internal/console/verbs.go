@@ -29,42 +29,43 @@ const (
 		to of for in on into with from about please again everything something what why how when if then so
 		fails failed failing broken breaks crashes hangs works should
 		le la les un une des du de ce cet cette ces mon ma mes et ou est pas pour dans sur avec tout tous stp svp`
+
+	// After a subcommand, these are likelier to end a sentence than to be a name.
+	notNames = `all dependencies dependency deps packages package modules libraries requirements latest missing unused first now here
+		error errors failure issue issues problem problems warnings conflict conflicts output changes branches slow stuck timeout`
 )
 
 // subcommands returns the words that may follow a verb that takes subcommands.
-// Names of packages are not among them: "npm install dependencies" is a sentence.
-func subcommands(verb string) string {
+// Those in naming may be followed in turn by the name of a package, branch or script.
+func subcommands(verb string) (plain, naming string) {
 	switch verb {
 	case "git":
-		return "add am apply bisect blame branch checkout cherry-pick clean clone commit config describe diff fetch grep init log " +
-			"ls-files merge mv pull push rebase reflog remote reset restore rev-parse revert rm shortlog show stash status " +
-			"submodule switch tag worktree HEAD main master origin upstream list pop drop"
+		return "add am apply bisect blame clean clone commit config describe fetch init ls-files mv pull push reflog remote " +
+				"restore rev-parse revert rm shortlog stash status submodule worktree HEAD main master list pop drop",
+			"branch checkout cherry-pick diff grep log merge rebase reset show switch tag origin upstream"
 	case "go":
-		return "build clean doc env fix fmt generate get install list mod run test tool version vet work tidy download"
+		return "build clean env fix fmt generate get install list mod run test version vet work tidy download", "doc tool"
 	case "npm", "pnpm", "yarn", "bun", "deno":
-		return "add audit build ci dev exec i init install lint list ls outdated remove run start t task test uninstall update"
+		return "audit build ci dev init lint list ls outdated start t test", "add exec i install remove run task uninstall update"
 	case "npx":
-		return "eslint jest playwright prettier tsc vite vitest run test"
+		return "eslint jest playwright prettier tsc vite vitest test", "run"
 	case "cargo":
-		return "add bench build check clean clippy doc fmt init new remove run test tree update"
+		return "bench build check clean clippy doc fmt init run test tree update", "add install new remove"
 	case "pip", "pip3", "uv", "poetry":
-		return "add freeze install list lock pip remove run show sync uninstall venv pytest"
+		return "freeze list lock pip sync venv pytest", "add install remove run show uninstall"
 	case "docker", "podman":
-		return "build compose exec images logs ps pull run stop up down"
+		return "build compose images ps up down", "exec logs pull run stop"
 	case "mvn", "gradle", "dotnet":
-		return "build clean compile install package restore run test verify"
+		return "build clean compile install package restore run test verify", ""
 	case "ruff":
-		return "check format"
+		return "check format", ""
 	case "ps":
-		return "aux"
+		return "aux", ""
 	case "tar":
-		return "xf xzf xvf xzvf cf czf cvf czvf tf tzf"
+		return "xf xzf xvf xzvf cf czf cvf czvf tf tzf", ""
 	}
-	return ""
+	return "", ""
 }
-
-// takesName lists the subcommands after which a last free word is harmless if it was prose.
-const takesName = "checkout switch branch run"
 
 func isShell(line, dir string) bool {
 	if strings.Contains(line, "\n") || strings.HasSuffix(line, "?") && !strings.HasSuffix(line, "$?") || hasWord(notAlone, line) {
@@ -95,8 +96,9 @@ func isVerb(word, dir string) bool {
 		info, err := os.Stat(filepath.Join(dir, word))
 		return err != nil || info.Mode().IsRegular() && info.Mode()&0o111 != 0
 	}
+	plain, _ := subcommands(word)
 	return hasWord(pathVerbs, word) || hasWord(namingVerbs, word) || hasWord(interpreters, word) ||
-		hasWord("make echo printf cd", word) || subcommands(word) != ""
+		hasWord("make echo printf cd", word) || plain != ""
 }
 
 // fits reports whether the arguments suit the verb.
@@ -104,9 +106,13 @@ func fits(verb string, args []*syntax.Word, dir string) bool {
 	if len(args) == 0 {
 		return true
 	}
-	first, known := args[0].Lit(), subcommands(verb)
-	free := slices.DeleteFunc(freeWords(args, dir), func(word string) bool { return hasWord(known, word) })
+	first := args[0].Lit()
+	plain, naming := subcommands(verb)
+	isKnown := func(word string) bool { return hasWord(plain, word) || hasWord(naming, word) }
+	free := slices.DeleteFunc(freeWords(args, dir), isKnown)
 	switch {
+	case hasWord(interpreters, verb) && first == "-m" && len(args) > 1 && isVerb(args[1].Lit(), dir):
+		return fits(args[1].Lit(), args[2:], dir)
 	case verb == "make":
 		return areTargets(free, dir)
 	case slices.ContainsFunc(free, isProse):
@@ -117,13 +123,33 @@ func fits(verb string, args []*syntax.Word, dir string) bool {
 		return false
 	case hasWord(pathVerbs, verb), hasWord(interpreters, verb), verb == "printf":
 		return len(free) == 0
-	case known != "":
-		named := len(free) == 1 && len(args) == 2 && hasWord(takesName, first)
-		return (hasWord(known, first) || strings.HasPrefix(first, "-")) && (len(free) == 0 || named)
+	case plain != "":
+		return (isKnown(first) || strings.HasPrefix(first, "-")) && (len(free) == 0 || areNames(free, args, plain, naming))
 	case verb == "mkdir" || verb == "touch":
 		return len(free) == 0 || len(args) == 1
 	}
 	return len(free) <= 1
+}
+
+// areNames reports whether the free words follow a subcommand that takes names.
+// Only one of them may be a bare word: "cargo add error handling" is a sentence.
+func areNames(free []string, args []*syntax.Word, plain, naming string) bool {
+	named, bare := false, 0
+	for _, arg := range args {
+		switch word := arg.Lit(); {
+		case hasWord(naming, word) || hasWord(plain, word):
+			named = hasWord(naming, word)
+			if bare > 0 {
+				return false // "git checkout new branch"
+			}
+		case !slices.Contains(free, word):
+		case !named || hasWord(notNames, strings.ToLower(word)):
+			return false
+		case !strings.ContainsAny(word, "-@:0123456789"):
+			bare++
+		}
+	}
+	return bare <= 1
 }
 
 // freeWords returns the arguments that nothing marks as shell.

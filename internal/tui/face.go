@@ -86,42 +86,31 @@ func (s *Session) inquire(ctx context.Context, prompt string, describe func()) (
 }
 
 // Approve implements console.Face.
-func (s *Session) Approve(ctx context.Context, approval miniagentic.Approval) (miniagentic.Decision, error) {
-	worded := console.Word(approval)
-	answer, err := s.inquire(ctx, worded.Prompt, func() {
+func (s *Session) Approve(ctx context.Context, approval miniagentic.Approval, worded console.Question) (miniagentic.Decision, error) {
+	answer, err := s.inquire(ctx, worded.Prompt(), func() {
 		bar := render.Magenta.Paint("┃ ")
 		s.page.print(render.Hang(bar, bar, render.Bold.Paint(worded.Subject), s.term.Width)...)
 		style := render.Dim
 		if approval.Network || approval.Sandbox == "none" {
 			style = render.Red
 		}
-		s.page.print(render.Hang(bar, bar, style.Paint(worded.Choices), s.term.Width)...)
+		s.page.print(render.Hang(bar, bar, style.Paint(worded.Choices()), s.term.Width)...)
 	})
 	return console.Decide(answer), err
 }
 
 // Confirm implements console.Face.
 func (s *Session) Confirm(ctx context.Context, question string) bool {
-	if s.opts.Agreed {
-		s.Notify(question + " Yes (--setup).")
-		return true
-	}
 	answer, _ := s.inquire(ctx, "[y/N]", func() { s.say(render.Bold, "", question) }) // cancelling is a no
 	return console.Decide(answer) == miniagentic.Once
 }
 
 // Progress implements console.Face.
-func (s *Session) Progress(label string, done, total int64) {
+func (s *Session) Progress(label string, percent, megabytes int) {
 	s.post(func() {
-		if s.job == nil {
-			return
-		}
-		if s.job.doing(console.Brief(termtext.Clean(label), 60)); total > 0 {
-			const cells = 10
-			percent := int(max(0, min(done, total)) * 100 / total)
-			bar := strings.Repeat("█", percent/cells) + strings.Repeat("░", cells-percent/cells)
-			s.job.detail = fmt.Sprintf("%s %d%% of %d MB", bar, percent, total/1e6)
-		}
+		s.job.doing(console.Brief(termtext.Clean(label), 60))
+		bar := strings.Repeat("█", percent/10) + strings.Repeat("░", 10-percent/10)
+		s.job.detail = fmt.Sprintf("%s %d%% of %d MB", bar, percent, megabytes)
 	})
 }
 

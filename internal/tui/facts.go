@@ -55,17 +55,14 @@ func (s *Session) survey(ctx context.Context) {
 	a := s.console.Agent
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	model, modelErr := a.Model(ctx)
+	model, modelErr := s.console.Model(ctx)
 	if prefix := s.prefix(model); modelErr == nil && prefix != s.warmed {
 		s.warmed = prefix
 		a.Warm()
 	}
 	sandbox, sandboxErr := a.Sandbox(s.alive) // cancelling would only make the next command start it again
-	found := facts{model: model, sandbox: sandbox}
+	found := facts{model: model, sandbox: sandbox, credits: s.console.Credits(s.alive)}
 	_, found.used = a.Usage()
-	if s.opts.Credits != nil {
-		found.credits = s.opts.Credits()
-	}
 	greet := false
 	s.await(func() {
 		found.rate, greet = s.facts.rate, !s.greeted && len(s.queue) == 0
@@ -94,16 +91,10 @@ func (s *Session) greet(modelErr, sandboxErr error) {
 	default:
 		s.say(render.Red, "✗ ", modelErr.Error())
 	}
-	mode := "asks before commands"
-	if cfg.ReadOnly {
-		mode = "read-only"
-	} else if cfg.Yes && (s.facts.sandbox != "none" || cfg.Sandbox.Backend == "none") {
-		mode = "runs commands unasked"
-	}
 	if sandboxErr != nil {
 		s.say(render.Red, "✗ ", sandboxErr.Error())
 	} else {
-		s.say(render.Dim, "", "sandbox: "+s.facts.sandbox+" · "+mode)
+		s.say(render.Dim, "", s.console.DescribeSafety(s.facts.sandbox))
 	}
 }
 

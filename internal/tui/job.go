@@ -93,15 +93,17 @@ func (s *Session) enter(typed string) {
 }
 
 func (s *Session) remember(typed string) {
-	path, secrets := s.historyPath(), s.console.Config.Secrets
-	earlier, done := s.remembered, make(chan struct{})
+	if s.console.Mask(typed) != typed {
+		return
+	}
+	path, earlier, done := s.historyPath(), s.remembered, make(chan struct{})
 	s.remembered = done
 	s.spawn(func() {
 		defer close(done)
 		if earlier != nil {
 			<-earlier
 		}
-		_ = input.Remember(path, typed, secrets) // a bad file was reported at the start
+		_ = input.Remember(path, typed) // a bad file was reported at the start
 	})
 }
 

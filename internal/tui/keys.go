@@ -9,7 +9,6 @@ import (
 
 	"miniagentic/agent"
 	"miniagentic/internal/console"
-	"miniagentic/internal/tui/terminal"
 )
 
 func (s *Session) handle(event uv.Event) {
@@ -35,9 +34,7 @@ func (s *Session) key(name, text string) {
 			s.cancel()
 		}
 	case name == "ctrl+z":
-		s.term.Release(s.page.take())
-		terminal.Suspend()
-		s.fail(s.term.Acquire())
+		s.fail(s.term.Suspend(s.page.take()))
 	case name == "ctrl+l":
 		s.term.Clear()
 	case s.question.isOpen():

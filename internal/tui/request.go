@@ -44,7 +44,7 @@ type reply struct {
 
 // ask sends a prompt to the model, and posts what happens.
 func (s *Session) ask(ctx context.Context, prompt string) {
-	model, err := s.console.Agent.Model(ctx) // Ask reports the error, or mends its cause
+	model, err := s.console.Model(ctx) // Ask reports the error, or mends its cause
 	watch, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	local := err == nil && !model.Hosted

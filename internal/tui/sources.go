@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"miniagentic/internal/console"
+	"miniagentic/internal/provider"
 	"miniagentic/internal/tui/input"
 )
 
@@ -49,33 +50,30 @@ func (src *sources) Pick(command string) []input.Choice {
 	s := src.session
 	choices, listed := src.picks[command]
 	if !listed && s.job == nil {
-		current := s.facts.model.Name
+		list := s.models
+		if command == "/resume" {
+			list = s.sessions
+		}
 		s.start(console.Empty, "Listing", func(ctx context.Context) {
-			var found []input.Choice
-			if command == "/model" {
-				found = s.models(ctx, current)
-			} else {
-				found = s.sessions()
-			}
+			found := list(ctx)
 			s.post(func() { src.picks = map[string][]input.Choice{command: found} })
 		})
 	}
 	return choices
 }
 
-func (s *Session) models(ctx context.Context, current string) (choices []input.Choice) {
-	names, _ := s.console.Agent.Models(ctx) // submitting the command shows the error
-	for _, name := range names {
-		choice := input.Choice{Text: name, Label: name}
-		if name == current || name == current+":latest" {
-			choice.Help = "in use"
+func (s *Session) models(ctx context.Context) (choices []input.Choice) {
+	models, _ := s.console.ModelChoices(ctx) // submitting the command shows the error
+	for _, model := range models {
+		if model.Provider == provider.Cloud {
+			model.Remark = "online: " + model.Remark
 		}
-		choices = append(choices, choice)
+		choices = append(choices, input.Choice{Text: model.Name, Label: model.Name, Help: model.Remark})
 	}
 	return choices
 }
 
-func (s *Session) sessions() (choices []input.Choice) {
+func (s *Session) sessions(context.Context) (choices []input.Choice) {
 	sessions, _ := s.console.Agent.Sessions() // submitting the command shows the error
 	for _, session := range sessions {
 		if session.ID != s.console.Agent.Session() {

@@ -20,19 +20,8 @@ import (
 	"miniagentic/internal/tui/terminal"
 )
 
-// Options configure a Session.
-type Options struct {
-	NoColor bool
-	// Agreed answers a first run's questions with yes.
-	Agreed bool
-	// Credits, if set, gives the status line's last part. It is called between
-	// requests, when it may use the console.
-	Credits func() string
-}
-
 // Session is a rich session, and the console.Face of its console.
 type Session struct {
-	opts    Options
 	console *console.Console
 	term    *terminal.Terminal
 
@@ -61,8 +50,8 @@ type Session struct {
 }
 
 // New returns a session, to open a console with and then to Run.
-func New(opts Options) *Session {
-	return &Session{opts: opts, updates: make(chan func(), 256), closed: make(chan struct{})}
+func New() *Session {
+	return &Session{updates: make(chan func(), 256), closed: make(chan struct{})}
 }
 
 const (
@@ -72,7 +61,7 @@ const (
 
 // Run holds the terminal until the user leaves or ctx ends.
 func (s *Session) Run(ctx context.Context, c *console.Console) error {
-	s.console, s.term = c, terminal.New(!s.opts.NoColor)
+	s.console, s.term = c, terminal.New(os.Stdout, !c.Config.NoColor)
 	if err := s.term.Acquire(); err != nil {
 		return fmt.Errorf("cannot use this terminal (%w); pass --plain", err)
 	}

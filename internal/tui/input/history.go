@@ -26,11 +26,10 @@ func LoadHistory(path string) (History, error) {
 	return h, err
 }
 
-// Remember adds a line to the history stored at path, unless it holds a secret,
-// is very long or, as in a shell, starts with a space.
-func Remember(path, line string, secrets []string) error {
-	holds := func(secret string) bool { return strings.Contains(line, secret) }
-	if len(line) > maxStoredLine || strings.HasPrefix(line, " ") || slices.ContainsFunc(secrets, holds) {
+// Remember adds a line to the history stored at path, unless it is very long
+// or, as in a shell, starts with a space.
+func Remember(path, line string) error {
+	if len(line) > maxStoredLine || strings.HasPrefix(line, " ") {
 		return nil
 	}
 	h, err := LoadHistory(path) // another session may have added to it

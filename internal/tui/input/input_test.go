@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	uv "github.com/charmbracelet/ultraviolet"
 )
 
 type fixed struct{ dir string }
@@ -82,10 +84,23 @@ func TestALongPasteShowsItsEnd(t *testing.T) {
 	}
 }
 
+func TestOnlyAnEnterThatEndsOneLineSubmits(t *testing.T) {
+	for burst, want := range map[string]bool{"a\r": true, "a\n": true, "\r": true, "a\r\n": true, "a": false, "a\rb": false, "a\rb\r": false} {
+		var events []uv.Event
+		for i := range len(burst) {
+			_, event := new(uv.EventDecoder).Decode([]byte{burst[i]})
+			events = append(events, event)
+		}
+		if _, got := cutEnter(events); got != want {
+			t.Errorf("%q submits: %v", burst, got)
+		}
+	}
+}
+
 func TestStoredHistory(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "history.json")
-	for _, line := range []string{"one", "two", " private", "a secret here", strings.Repeat("x", maxStoredLine+1), "one"} {
-		if err := Remember(path, line, []string{"secret"}); err != nil {
+	for _, line := range []string{"one", "two", " private", strings.Repeat("x", maxStoredLine+1), "one"} {
+		if err := Remember(path, line); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -104,7 +119,7 @@ func TestStoredHistory(t *testing.T) {
 	if err := os.WriteFile(path, []byte(newer), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	err = Remember(path, "three", nil)
+	err = Remember(path, "three")
 	if kept, _ := os.ReadFile(path); err == nil || string(kept) != newer {
 		t.Errorf("a newer file became %s, with error %v", kept, err)
 	}

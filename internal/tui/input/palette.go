@@ -25,12 +25,11 @@ type Choice struct {
 // what it has, and call Prompt.Refresh when it has more.
 type Sources interface {
 	Files() (workspace string, index Index)
-	// Pick lists the arguments of a command for which IsPicker is true.
+	// Pick lists the arguments of /model or /resume.
 	Pick(command string) []Choice
 }
 
-// IsPicker reports whether a command's argument is chosen from a list.
-func IsPicker(command string) bool { return command == "/model" || command == "/resume" }
+func isPicker(command string) bool { return command == "/model" || command == "/resume" }
 
 type palette struct {
 	choices []Choice
@@ -55,7 +54,7 @@ func complete(before string, sources Sources, asked bool) palette {
 	switch first := strings.TrimPrefix(args, "["); {
 	case head == "" && strings.LastIndexByte(word, '/') == 0:
 		return palette{commands(word), from, 0}
-	case IsPicker(head):
+	case isPicker(head):
 		return palette{filter(append(slices.Clip(sources.Pick(head)), subcommands(args)...), word), from, 0}
 	case head == "cd" || strings.HasPrefix(first, "DIR"):
 		return palette{paths(word, sources, true), from, -1}
@@ -70,7 +69,7 @@ func commands(typed string) []Choice {
 	for _, command := range console.Commands() {
 		name := "/" + command.Name
 		choice := Choice{name, name, command.Help}
-		if IsPicker(name) || command.Args != "" && command.Args[0] != '[' {
+		if isPicker(name) || command.Args != "" && command.Args[0] != '[' {
 			choice.Text += " "
 		}
 		if strings.HasPrefix(name, strings.ToLower(typed)) {

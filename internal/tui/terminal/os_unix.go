@@ -15,8 +15,7 @@ func resizes() <-chan os.Signal {
 	return resized
 }
 
-// Suspend stops the program as Ctrl-Z would, and returns once it goes on.
-func Suspend() {
+func stop() {
 	continued := make(chan os.Signal, 1)
 	signal.Notify(continued, syscall.SIGCONT)
 	defer signal.Stop(continued)

@@ -9,8 +9,8 @@ import (
 // Windows reports a new size among the Events.
 func resizes() <-chan os.Signal { return nil }
 
-// Suspend does nothing, since Windows has no job control.
-func Suspend() {}
+// Windows has no job control.
+func stop() {}
 
 // DiscardTyped drops what has been typed at a terminal and not yet read.
 func DiscardTyped(tty *os.File) error {

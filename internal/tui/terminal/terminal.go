@@ -1,4 +1,4 @@
-// Package terminal owns the terminal during a rich session: it reads keys,
+// Package terminal owns the terminal during a session: it reads keys,
 // prints finished lines once, and keeps a few live rows below them.
 package terminal
 
@@ -38,9 +38,9 @@ type Terminal struct {
 	shown       Frame
 }
 
-// New returns the terminal, not yet acquired.
-func New(colour bool) *Terminal {
-	t := &Terminal{console: uv.DefaultConsole(), filter: strings.NewReplacer(), Resized: resizes()}
+// New returns the terminal that reads standard input and draws on out, not yet acquired.
+func New(out *os.File, colour bool) *Terminal {
+	t := &Terminal{console: uv.NewConsole(os.Stdin, out, nil), filter: strings.NewReplacer(), Resized: resizes()}
 	if !colour {
 		t.filter = render.Colourless()
 	}
@@ -85,6 +85,13 @@ func (t *Terminal) Release(lines []string) {
 	t.stopReading()
 	t.Events, t.stopReading = nil, nil
 	_ = t.console.Restore() // fails only if the terminal is gone
+}
+
+// Suspend is Ctrl-Z: it releases the terminal, stops the program, and acquires it once that goes on.
+func (t *Terminal) Suspend(lines []string) error {
+	t.Release(lines)
+	stop()
+	return t.Acquire()
 }
 
 // Measure reads the terminal's size.
