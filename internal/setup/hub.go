@@ -41,6 +41,7 @@ type smallModel struct {
 func smallModels() []smallModel {
 	return []smallModel{
 		{"Qwen/Qwen2.5-1.5B-Instruct", hermes, "qwen2"},
+		{"HuggingFaceTB/SmolLM2-1.7B-Instruct", chatML, "smollm"},
 		{"Qwen/Qwen2.5-0.5B-Instruct", hermes, "qwen2"},
 		{"HuggingFaceTB/SmolLM2-360M-Instruct", chatML, "smollm"},
 		{"HuggingFaceTB/SmolLM2-135M-Instruct", chatML, "smollm"},
