@@ -7,7 +7,7 @@ import (
 
 // Each benchmark has a twin that runs ripgrep on the same tree.
 func besideRipgrep(b *testing.B, name string, ours func(*Tree), args ...string) {
-	root := realTree(b)
+	root := realTree(b, "src")
 	b.Run(name+"/ours", func(b *testing.B) {
 		for b.Loop() {
 			tree := must(Open(root, ".", func(string) bool { return false }))
@@ -39,7 +39,7 @@ func BenchmarkGrep(b *testing.B) {
 	} {
 		besideRipgrep(b, test.name, func(tree *Tree) {
 			count := 0
-			for range tree.Grep(b.Context(), Query{Pattern: must(Compile(test.pattern))}) {
+			for range tree.Grep(b.Context(), lookFor(test.pattern)) {
 				if count++; count == resultCap && test.name == "capped" {
 					break
 				}

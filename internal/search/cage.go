@@ -44,7 +44,7 @@ func (c *cage) openFile(path string) (io.ReadCloser, error) {
 		return openFileBeneath(c.shortcut, path)
 	}
 	if info, err := c.root.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, ErrNotText
+		return nil, errNotText
 	}
 	return c.root.OpenFile(path, readFlags, 0)
 }

@@ -13,6 +13,8 @@ type Query struct {
 	Pattern *Pattern
 	// Include, if set, chooses the files by their paths.
 	Include func(path string) bool
+	// Binary tells a file that is not text by its first bytes.
+	Binary func(head []byte) bool
 	// Secret, if set, tells a secret file by its path or its first bytes.
 	Secret func(path string, head []byte) bool
 	// Withhold makes each secret file yield ErrWithheld, whatever it holds.
@@ -36,7 +38,7 @@ type Match struct {
 
 // Reasons for which a file is not searched.
 var (
-	ErrNotText  = errors.New("not a text file")
+	errNotText  = errors.New("not a text file")
 	ErrWithheld = errors.New("secret")
 )
 
@@ -97,7 +99,7 @@ func (t *Tree) deal(ctx context.Context, query Query, work, ordered chan<- batch
 		case err != nil:
 		case entry.Path == t.start.Path && !entry.Type.IsDir():
 			if !entry.Type.IsRegular() {
-				err = ErrNotText
+				err = errNotText
 			}
 		case !entry.Type.IsRegular(), query.Include != nil && !query.Include(entry.Path):
 			continue
@@ -123,7 +125,7 @@ func (t *Tree) work(ctx context.Context, query Query, work <-chan batch) {
 			if err == nil {
 				err = t.grepFile(ctx, query, s, entry.Path, batch.matches)
 			}
-			if err != nil && (entry.Path == t.start.Path || !errors.Is(err, ErrNotText)) {
+			if err != nil && (entry.Path == t.start.Path || !errors.Is(err, errNotText)) {
 				send(ctx, batch.matches, Match{Path: entry.Path, Err: err})
 			}
 		}
@@ -140,6 +142,9 @@ func (t *Tree) grepFile(ctx context.Context, query Query, s *scanner, path strin
 	head, err := s.begin(file)
 	if err != nil {
 		return err
+	}
+	if query.Binary(head) {
+		return errNotText
 	}
 	secret := query.Secret != nil && query.Secret(path, head[:min(len(head), headSize)])
 	if secret && query.Withhold {

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// sniffSize is how far into a file a zero byte marks it as binary.
-	sniffSize = 32 << 10
+	// firstRead is how much of a file is read before it is known to be text.
+	firstRead = 32 << 10
 	// A line longer than windowSize is searched in overlapping pieces, so a
 	// match in it may be missed if it is itself longer than overlap.
 	windowSize = 256 << 10
@@ -48,14 +48,11 @@ func newScanner(pattern *Pattern) *scanner {
 // begin turns to a new file and returns the start of its text.
 func (s *scanner) begin(file io.Reader) (head []byte, err error) {
 	s.file, s.line, s.long = file, 1, false
-	head, err = s.fill(0, sniffSize)
+	head, err = s.fill(0, firstRead)
 	if bytes.HasPrefix(head, []byte("\xFF\xFE")) || bytes.HasPrefix(head, []byte("\xFE\xFF")) {
 		whole := io.MultiReader(bytes.NewReader(bytes.Clone(head)), file)
 		s.file = transform.NewReader(whole, unicode.BOMOverride(transform.Nop))
-		head, err = s.fill(0, sniffSize)
-	}
-	if bytes.IndexByte(head, 0) >= 0 {
-		return nil, ErrNotText
+		head, err = s.fill(0, firstRead)
 	}
 	return bytes.TrimPrefix(head, []byte("\uFEFF")), err
 }

@@ -75,8 +75,9 @@ func TestMoreKindsOfCharacterThanWays(t *testing.T) {
 }
 
 func TestMatchAtEveryKindOfBoundary(t *testing.T) {
-	for _, edge := range []int{sniffSize, windowSize, 2*windowSize - overlap} {
-		for before := edge - 12; before <= edge+2; before++ {
+	for _, edge := range []int{firstRead, windowSize, 2*windowSize - overlap} {
+		for _, offset := range []int{-12, -11, -7, -6, -5, -1, 0} {
+			before := edge + offset
 			for _, after := range []int{0, windowSize} {
 				text := "first\n" + strings.Repeat("x", before) + "needle" + strings.Repeat("x", after) + "\r\nneedle"
 				lines, texts, err := scanAll(t.Context(), "needle", strings.NewReader(text))

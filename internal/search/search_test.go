@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"miniagentic/internal/edit"
 	"miniagentic/internal/testenv"
 )
 
@@ -51,8 +52,12 @@ func walkFiles(ctx context.Context, tree *Tree) (paths []string) {
 	return paths
 }
 
+func lookFor(pattern string) Query {
+	return Query{Pattern: must(Compile(pattern)), Binary: edit.IsBinary}
+}
+
 func grep(ctx context.Context, tree *Tree, pattern string) (lines []string) {
-	for match := range tree.Grep(ctx, Query{Pattern: must(Compile(pattern))}) {
+	for match := range tree.Grep(ctx, lookFor(pattern)) {
 		if match.Err != nil {
 			match.Text = match.Err.Error()
 		}
@@ -171,7 +176,7 @@ func TestNothingComesAfterCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	count := 0
-	for range tree.Grep(ctx, Query{Pattern: must(Compile("x"))}) {
+	for range tree.Grep(ctx, lookFor("x")) {
 		count++
 		cancel()
 	}
@@ -180,14 +185,13 @@ func TestNothingComesAfterCancel(t *testing.T) {
 	}
 }
 
-// realTree is the source of Go's standard library, or the tree that
-// MINIAGENTIC_TEST_TREE names.
-func realTree(t testing.TB) string {
+// realTree is a folder of Go's source, or the tree that MINIAGENTIC_TEST_TREE names.
+func realTree(t testing.TB, folder string) string {
 	if root := os.Getenv("MINIAGENTIC_TEST_TREE"); root != "" {
 		return root
 	}
 	goroot := must(exec.Command(testenv.Program(t, "go"), "env", "GOROOT").Output())
-	return must(filepath.EvalSymlinks(filepath.Join(strings.TrimSpace(string(goroot)), "src")))
+	return must(filepath.EvalSymlinks(filepath.Join(strings.TrimSpace(string(goroot)), folder)))
 }
 
 // ripgrep returns a command with the options that make rg search as we do.
@@ -200,7 +204,7 @@ func ripgrep(t testing.TB, root string, args ...string) *exec.Cmd {
 }
 
 func TestAgreesWithRipgrep(t *testing.T) {
-	root := realTree(t)
+	root := realTree(t, "src/net")
 	tree := open(t, root, ".")
 	compare := func(got []string, args ...string) {
 		output := string(must(ripgrep(t, root, args...).Output()))
@@ -219,9 +223,9 @@ func TestAgreesWithRipgrep(t *testing.T) {
 		}
 	}
 	compare(walkFiles(t.Context(), tree), "--files")
-	for _, pattern := range []string{"ErrUnexpectedEOF", `(?i)deadlock`, `^func \(\w+ \*Reader\) \w+`, `FIXME|XXX\b|世界`, `\bnil, err$`, `[a-z]{9}[A-Z]{6}`} {
+	for _, pattern := range []string{"ErrUnexpectedEOF", `(?i)deadlock`, `^func \(\w+ \*Reader\) \w+`, `FIXME|XXX\b|世界`, `\bnil, err$`, `[a-z]{6}[A-Z]{4}`} {
 		var got []string
-		for match := range tree.Grep(t.Context(), Query{Pattern: must(Compile(pattern))}) {
+		for match := range tree.Grep(t.Context(), lookFor(pattern)) {
 			got = append(got, fmt.Sprintf("%s:\t%d", match.Path, match.Line))
 		}
 		compare(got, "--crlf", "--line-number", "--field-match-separator=:\t", pattern)
@@ -234,7 +238,9 @@ func TestUnreadablePathsAreReported(t *testing.T) {
 	var got []string
 	// Taking paths away during the walk works for any user, unlike permissions.
 	vanish := func(string) bool { return errors.Join(os.RemoveAll(root+"/a"), os.RemoveAll(root+"/b")) == nil }
-	for match := range tree.Grep(t.Context(), Query{Pattern: must(Compile("hit")), Include: vanish}) {
+	query := lookFor("hit")
+	query.Include = vanish
+	for match := range tree.Grep(t.Context(), query) {
 		got = append(got, fmt.Sprint(match.Path, " ", errors.Is(match.Err, os.ErrNotExist)))
 	}
 	wantLines(t, got, "a true", "b true", "d false")

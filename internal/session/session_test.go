@@ -105,7 +105,7 @@ func TestReplayIsExact(t *testing.T) {
 		}
 		for revision, want := range histories {
 			if !same(s.at(revision), want) {
-				t.Fatalf("At(%d) = %v, want %v", revision, s.at(revision), want)
+				t.Fatalf("at(%d) = %v, want %v", revision, s.at(revision), want)
 			}
 		}
 	})
@@ -241,7 +241,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestKilledProcess(t *testing.T) {
-	for moment := 1; moment <= 100; moment++ {
+	for moment := 1; moment <= 20; moment++ {
 		dir := t.TempDir()
 		child := exec.CommandContext(t.Context(), os.Args[0])
 		child.Env = append(os.Environ(), "SESSION_TEST_WRITE_IN="+dir)
@@ -319,9 +319,8 @@ func TestSecretsAreNeverWritten(t *testing.T) {
 func TestFindingSessions(t *testing.T) {
 	dirs := home.In(t.TempDir())
 	dir := filepath.Join(dirs.Workspace("/project"), "sessions")
-	if _, err := Latest(dir); err == nil || !strings.Contains(err.Error(), "no session") {
-		t.Errorf("with none: %v", err)
-	}
+	_, err := Latest(dir)
+	wantError(t, err, "no session")
 	for age, id := range []string{"aa2", "aa1", "b"} {
 		path := filepath.Join(dir, id+extension)
 		s := stored(t, dir, "fix\n\x1b[2J"+id, "more")

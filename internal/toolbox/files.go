@@ -163,5 +163,5 @@ func (f *Files) stamp(path string) string {
 
 // breakage describes the syntax error that after would bring into a draft, or is "".
 func (f *Files) breakage(ctx context.Context, d *draft, after edit.File) string {
-	return edit.Checker{Untrusted: f.ws.Dir()}.Breakage(ctx, d.name, d.Text, after.Text)
+	return edit.Checker{Untrusted: f.ws.Dir()}.Breakage(ctx, d.target, d.Text, after.Text)
 }

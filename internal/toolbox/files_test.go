@@ -207,6 +207,11 @@ func TestSyntaxTellsOfMissingIndentation(t *testing.T) {
 	r.call(`edit {"path":"a.py","start_line":2,"new":"return a + b"}`, "2|    return a + b")
 }
 
+func TestSyntaxIsCheckedThroughALink(t *testing.T) {
+	r := newFileRig(t, map[string]string{"a.json": "[1]", "link": "->a.json"}, FileOptions{})
+	r.call(`edit {"path":"link","old":"]","new":""}`, "syntax error")
+}
+
 func TestFingerprints(t *testing.T) {
 	r := newFileRig(t, map[string]string{"a": "1\n"}, FileOptions{})
 	args := json.RawMessage(`{"path":"a"}`)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"miniagentic/internal/edit"
 	"miniagentic/internal/search"
 	"miniagentic/tool"
 	"miniagentic/workspace"
@@ -48,6 +49,7 @@ func (f *Files) grep(ctx context.Context, args grepArgs) (tool.Result, error) {
 	query := search.Query{
 		Pattern:  pattern,
 		Include:  area.includes,
+		Binary:   edit.IsBinary,
 		Withhold: f.opts.Disclose != nil,
 		Stats:    new(search.Stats),
 		Secret: func(path string, head []byte) bool {

@@ -217,3 +217,12 @@ func BenchmarkOverview(b *testing.B) {
 		f.Overview(b.Context(), 2000)
 	}
 }
+
+func TestGrepSearchesWhatReadShows(t *testing.T) {
+	f := searchFixture(t, map[string]string{
+		"crash.txt": strings.Repeat("line\n", 2000) + "\x00\nhit\n", "a.pdf": "%PDF-1.4\nhit\n",
+	}, FileOptions{})
+	if got := callSearch(t.Context(), f, `grep {"pattern":"hit"}`).Text; got != "crash.txt:2002:hit" {
+		t.Errorf("got %q", got)
+	}
+}
