@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -26,6 +27,7 @@ import (
 func TestMain(m *testing.M) {
 	role := os.Getenv("FAKE")
 	if role == "" {
+		maxFlow = 1 << 20 // the real limit takes a minute to reach under the race detector
 		os.Exit(m.Run())
 	}
 	if role == "agent" {
@@ -140,6 +142,8 @@ func page(role, cursor string) object {
 	switch from, _ := strconv.Atoi(cursor); role {
 	case "endless":
 		return object{"tools": tools, "nextCursor": "again"}
+	case "countless":
+		return object{"tools": slices.Repeat([]object{{"name": "a"}}, maxTools+1)}
 	case "many":
 		for i := from; i < from+100; i++ {
 			tools = append(tools, object{

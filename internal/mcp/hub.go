@@ -29,10 +29,10 @@ type Status struct {
 
 // The values of Status.State.
 const (
-	Connecting   = "connecting"
-	Connected    = "connected"
-	Failed       = "failed"       // it never listed its tools
-	Disconnected = "disconnected" // the next call connects again
+	connecting   = "connecting"
+	connected    = "connected"
+	failed       = "failed"       // it never listed its tools
+	disconnected = "disconnected" // the next call connects again
 )
 
 // Hub is the connections to a set of servers. It is safe for concurrent use.
@@ -52,7 +52,7 @@ func Connect(servers []Server, opts Options) *Hub {
 		server.ConnectTimeout = cmp.Or(server.ConnectTimeout, opts.ConnectTimeout, 10*time.Second)
 		server.ExecuteTimeout = cmp.Or(server.ExecuteTimeout, opts.ExecuteTimeout, time.Minute)
 		server.SSEReadTimeout = cmp.Or(server.SSEReadTimeout, opts.SSEReadTimeout, 2*time.Minute)
-		p := &peer{Server: server, opts: opts, life: ctx, state: Connecting, settled: make(chan struct{}), calls: make(chan *call)}
+		p := &peer{Server: server, opts: opts, life: ctx, state: connecting, settled: make(chan struct{}), calls: make(chan *call)}
 		h.peers = append(h.peers, p)
 		h.running.Go(p.serve)
 	}

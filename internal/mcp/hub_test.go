@@ -13,21 +13,22 @@ import (
 
 func TestServerThatNeverConnects(t *testing.T) {
 	for role, want := range map[string][]string{
-		"silent":  {"not ready after 1s", "connect_timeout"},
-		"crash":   {"exit status 3", "\nbad token [redacted]"},
-		"rubbish": {"more than the limit", "y\ny"},
-		"endless": {"1000 pages"},
+		"silent":    {"not ready after 300ms", "connect_timeout"},
+		"crash":     {"exit status 3", "\nbad token [redacted]"},
+		"countless": {"5000 tools"},
+		"rubbish":   {"more than the limit", "y\ny"},
+		"endless":   {"1000 pages"},
 	} {
 		t.Run(role, func(t *testing.T) {
 			t.Parallel()
 			bad := fake(role)
 			bad.Name, bad.Env["API_TOKEN"] = "bad", "s3cr3t-value"
 			if role == "silent" {
-				bad.ConnectTimeout = time.Second
+				bad.ConnectTimeout = 300 * time.Millisecond
+			} else { // a slow machine may stop a silent one before it has answered the roll
+				defer newRoll(t, bad).gone(t, 1)
 			}
-			processes := newRoll(t, bad)
 			h, tools := connect(t, bad, fake("banner"))
-			processes.gone(t, 1)
 			problems := h.Problems()
 			if len(problems) != 1 || len(h.Problems()) != 0 || len(problems[0].Error()) > 2*tailSize {
 				t.Fatalf("want one short problem, once: %v", problems)
@@ -96,7 +97,7 @@ func TestDeathBetweenCallsIsReportedAndMended(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 	contains(t, problems, "it stopped")
-	contains(t, h.Status(), Disconnected)
+	contains(t, h.Status(), disconnected)
 	contains(t, use(t, tools, "fake_echo", `{"a":1}`), `{"a":1}`)
 	contains(t, h.Status(), "{fake connected")
 }
@@ -125,7 +126,7 @@ func TestCloseWhileConnecting(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	contains(t, h.Wait(ctx), "canceled")
-	contains(t, h.Status(), Connecting)
+	contains(t, h.Status(), connecting)
 	h.Close()
 	if problems := h.Problems(); len(problems) > 0 {
 		t.Errorf("closing is no problem: %v", problems)

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -14,13 +12,11 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-const (
-	maxTools = 5000
-	maxPages = 1000
+// maxFlow is the most that a server may send between two of our requests. The
+// SDK queues messages without bound, so each line counts for what it costs there.
+var maxFlow = 32 << 20
 
-	// maxFlow is the most that a server may send between two of our requests. The
-	// SDK queues messages without bound, so each line counts for what it costs there.
-	maxFlow  = 32 << 20
+const (
 	lineCost = 512
 	// maxSending bounds the answers to a server that asks faster than it listens.
 	maxSending = 100
@@ -47,60 +43,6 @@ type link struct {
 	heard         chan struct{}
 }
 
-// lastHandshake is the last revision of the protocol that starts with "initialize".
-const lastHandshake = "2025-11-25"
-
-// dial connects to a server and lists its tools. The handshake is tried first:
-// a newer server refuses it politely, but an older one may exit or stay silent
-// at any other opening.
-func dial(ctx context.Context, server Server, opts Options) (*link, []*sdk.Tool, error) {
-	deadline := time.Now().Add(server.ConnectTimeout)
-	l, tools, err := open(ctx, server, opts, lastHandshake, deadline)
-	if _, refused := errors.AsType[*jsonrpc.Error](err); refused {
-		return open(ctx, server, opts, "", deadline)
-	}
-	return l, tools, err
-}
-
-// open makes one attempt, in the given revision or else the newest.
-func open(ctx context.Context, server Server, opts Options, revision string, deadline time.Time) (*link, []*sdk.Tool, error) {
-	kind, err := server.transport()
-	if err = cmp.Or(context.Cause(ctx), err); err != nil {
-		return nil, nil, err
-	}
-	l := &link{Server: server, heard: make(chan struct{}, 1)}
-	l.ctx, l.fail = context.WithCancelCause(ctx)
-	var wire sdk.Transport
-	if kind == stdio {
-		if l.process, err = start(l, opts.Dir); err != nil {
-			return nil, nil, l.close(err)
-		}
-		wire = l.process
-	} else {
-		wire = remoteTransport(l, kind)
-	}
-
-	// The SDK ties an SSE stream to the context given to Connect, which so can have no deadline.
-	timer := time.AfterFunc(time.Until(deadline), func() {
-		l.fail(fmt.Errorf("it was not ready after %v; if it needs longer, raise its connect_timeout", l.ConnectTimeout))
-	})
-	defer timer.Stop()
-	client := sdk.NewClient(&sdk.Implementation{Name: "mini-agentic", Version: cmp.Or(opts.Version, "unknown")},
-		&sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
-	l.session, err = await(l.ctx, func() (*sdk.ClientSession, error) {
-		return client.Connect(l.ctx, wire, &sdk.ClientSessionOptions{ProtocolVersion: revision})
-	})
-	if err != nil {
-		return nil, nil, l.close(err)
-	}
-	tools, err := await(l.ctx, l.listTools)
-	if err != nil {
-		return nil, nil, l.close(err)
-	}
-	go func() { l.fail(cmp.Or(l.session.Wait(), errClosed)) }()
-	return l, tools, nil
-}
-
 // await returns when ctx ends even if work does not, as when a server has stopped reading.
 func await[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	var result, none T
@@ -119,24 +61,6 @@ func await[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	case <-ctx.Done():
 		return none, context.Cause(ctx)
 	}
-}
-
-// listTools returns the server's tools by name.
-func (l *link) listTools() (tools []*sdk.Tool, err error) {
-	if offers := l.session.InitializeResult().Capabilities; offers != nil && offers.Tools == nil {
-		return nil, nil
-	}
-	for cursor, pages := "", 0; pages == 0 || cursor != ""; pages++ {
-		page, err := l.session.ListTools(l.ctx, &sdk.ListToolsParams{Cursor: cursor})
-		if err != nil {
-			return nil, err
-		}
-		if tools, cursor = append(tools, page.Tools...), page.NextCursor; len(tools) > maxTools || pages == maxPages {
-			return nil, fmt.Errorf("its list of tools passes the limit of %d tools or %d pages; make it offer fewer", maxTools, maxPages)
-		}
-	}
-	slices.SortStableFunc(tools, func(a, b *sdk.Tool) int { return strings.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(tools, func(a, b *sdk.Tool) bool { return a.Name == b.Name }), nil
 }
 
 func (l *link) call(ctx context.Context, params *sdk.CallToolParams) (*sdk.CallToolResult, error) {
@@ -197,7 +121,7 @@ func (l *link) received(size, lines int) error {
 	case l.heard <- struct{}{}:
 	default:
 	}
-	if l.flow.Add(int64(size+lines*lineCost)) > maxFlow {
+	if l.flow.Add(int64(size+lines*lineCost)) > int64(maxFlow) {
 		l.fail(errFlood)
 		return errFlood
 	}

@@ -53,7 +53,7 @@ func (p *peer) call(ctx context.Context, name string, args json.RawMessage) (*sd
 func (p *peer) serve() {
 	err := p.connect()
 	if err != nil {
-		p.report(p.enter(Failed, err))
+		p.report(p.enter(failed, err))
 	}
 	close(p.settled)
 	for err == nil {
@@ -86,7 +86,7 @@ func (p *peer) run(c *call) (*sdk.CallToolResult, error) {
 		}
 		if p.link == nil {
 			if err := p.connect(); err != nil {
-				return nil, p.enter(Disconnected, err)
+				return nil, p.enter(disconnected, err)
 			}
 		}
 		result, err := p.link.call(c.ctx, c.params)
@@ -112,14 +112,14 @@ func (p *peer) connect() error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.link, p.tools, p.state, p.err = l, tools, Connected, nil
+	p.link, p.tools, p.state, p.err = l, tools, connected, nil
 	return nil
 }
 
 // disconnect ends the connection, and returns the reason with what else is known of it.
 func (p *peer) disconnect(reason error) error {
 	reason, p.link = p.link.close(reason), nil
-	return p.enter(Disconnected, reason)
+	return p.enter(disconnected, reason)
 }
 
 // enter records a failure, and returns it as people and models should see it.

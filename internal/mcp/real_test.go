@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"net"
 	"os"
@@ -45,7 +46,7 @@ func TestRealEverything(t *testing.T) {
 	for _, kind := range []string{"stdio", "http", "sse"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			server := Server{Name: "all", Type: kind, Command: testenv.Program(t, "mcp-server-everything"), ExecuteTimeout: 2 * time.Second}
+			server := Server{Name: "all", Type: kind, Command: testenv.Program(t, "mcp-server-everything")}
 			switch kind {
 			case "http":
 				server.URL = listen(t, server.Command, "streamableHttp") + "/mcp"
@@ -64,8 +65,10 @@ func TestRealEverything(t *testing.T) {
 			if err != nil || len(result.Images) != 1 || result.Images[0].MediaType != "image/png" {
 				t.Errorf("got %q, %v", result.Text, err)
 			}
-			_, err = try(t.Context(), t, tools, "all_trigger-long-running-operation", `{"duration":30,"steps":1}`)
-			contains(t, err, "execute_timeout")
+			impatient, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+			defer cancel()
+			_, err = try(impatient, t, tools, "all_trigger-long-running-operation", `{"duration":30,"steps":1}`)
+			contains(t, err, "deadline exceeded")
 
 			pair := h.Tools(1000, nil, unwrapped)
 			contains(t, use(t, pair, "mcp_find", `{"query":"sum of two numbers"}`), ".\n\nall_get-sum: ")

@@ -37,7 +37,7 @@ func TestServersOutliveCtrlCButNotTheAgent(t *testing.T) {
 	}
 
 	before := status()
-	contains(t, before, Connected)
+	contains(t, before, connected)
 	check(t, syscall.Kill(-agent.Process.Pid, syscall.SIGINT)) // a terminal signals the whole group
 	if after := status(); after != before {
 		t.Errorf("%q became %q", before, after)
