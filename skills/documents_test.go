@@ -27,12 +27,14 @@ func TestPDF(t *testing.T) {
 	d.shows(d.sh("run pdf read filled.pdf"), "name=New value", "agree=/on")
 	d.sh("cmp letter.pdf in.pdf")
 
-	d.refuses("run pdf keep in.pdf 2 --out x.pdf", "not within 1-1")
-	d.refuses("run pdf read doc.md", "no PDF file")
-	d.refuses("run pdf create doc.md --out doc.md", "must end in .pdf")
-	d.refuses("run pdf fill form.pdf surname=x --out x.pdf", "'name', 'agree'")
-	d.refuses("run pdf fill form.pdf agree=maybe --out x.pdf", "must be one of")
-	d.refuses("run pdf fill form.pdf name=茶 --out x.pdf", "may not show")
+	d.refusesEach(map[string]string{
+		"run pdf keep in.pdf 2 --out x.pdf":             "not within 1-1",
+		"run pdf read doc.md":                           "no PDF file",
+		"run pdf create doc.md --out doc.md":            "must end in .pdf",
+		"run pdf fill form.pdf surname=x --out x.pdf":   "'name', 'agree'",
+		"run pdf fill form.pdf agree=maybe --out x.pdf": "must be one of",
+		"run pdf fill form.pdf name=茶 --out x.pdf":      "may not show",
+	})
 }
 
 func TestPDFInOtherScripts(t *testing.T) {
@@ -62,10 +64,12 @@ func TestDocx(t *testing.T) {
 	d.shows(d.sh("ls -l in.docx"), "-rw-r-----")
 	d.shows(d.sh("run docx read doc.docx"), "# Quarterly report", "| North | Espresso machines | 120 | 48,000 |")
 
-	d.refuses("run docx replace in.docx absent x --out in.docx", "'absent' is not in in.docx")
-	d.refuses("run docx insert in.docx more.md --after t --out in.docx", "2 paragraphs")
-	d.refuses("run docx read letter.fodt", "no .docx file")
-	d.refuses("run docx create absent.md --out in.docx", "there is no file absent.md")
+	d.refusesEach(map[string]string{
+		"run docx replace in.docx absent x --out in.docx":         "'absent' is not in in.docx",
+		"run docx insert in.docx more.md --after t --out in.docx": "2 paragraphs",
+		"run docx read letter.fodt":                               "no .docx file",
+		"run docx create absent.md --out in.docx":                 "there is no file absent.md",
+	})
 }
 
 func TestPptx(t *testing.T) {
@@ -107,12 +111,14 @@ func TestXlsxEdits(t *testing.T) {
 		}
 	}
 
-	d.refuses("run xlsx set in.xlsx B5=x --out in.xlsx", "merged cells A5:B5")
-	d.refuses("run xlsx set in.xlsx A1=x --out in.xlsx", "Excel table")
-	d.refuses("run xlsx set in.xlsx B2=1,200 --out in.xlsx", "two ways")
-	d.refuses("run xlsx set in.xlsx A0=x --out in.xlsx", "no cell or range")
-	d.refuses("run xlsx set in.xlsx A2=x --sheet Stok --out in.xlsx", "['Stock']")
-	d.refuses("run xlsx formula in.xlsx D2 '=SUM(B2' --out in.xlsx", "is no formula")
+	d.refusesEach(map[string]string{
+		"run xlsx set in.xlsx B5=x --out in.xlsx":              "merged cells A5:B5",
+		"run xlsx set in.xlsx A1=x --out in.xlsx":              "Excel table",
+		"run xlsx set in.xlsx B2=1,200 --out in.xlsx":          "two ways",
+		"run xlsx set in.xlsx A0=x --out in.xlsx":              "no cell or range",
+		"run xlsx set in.xlsx A2=x --sheet Stok --out in.xlsx": "['Stock']",
+		"run xlsx formula in.xlsx D2 '=SUM(B2' --out in.xlsx":  "is no formula",
+	})
 }
 
 func TestXlsxKeepsTextAsText(t *testing.T) {

@@ -102,6 +102,13 @@ func (d *desk) refuses(line, message string) {
 	}
 }
 
+func (d *desk) refusesEach(messages map[string]string) {
+	d.Helper()
+	for line, message := range messages {
+		d.refuses(line, message)
+	}
+}
+
 // commands returns the command lines of a skill, as a model gets them.
 func (d *desk) commands(skill string) []string {
 	d.Helper()

@@ -26,7 +26,7 @@ func builtInNames() []string {
 func builtInSkill(name string) Skill {
 	text, _ := embedded.Files.ReadFile(path.Join(name, fileName))
 	skill, _, _ := parse(bytes.NewReader(text))
-	skill.Source = BuiltIn
+	skill.Source = "built-in"
 	return skill
 }
 

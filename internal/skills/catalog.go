@@ -10,9 +10,6 @@ import (
 	"miniagentic/workspace"
 )
 
-// BuiltIn is the Source of the skills that come with the program.
-const BuiltIn = "built-in"
-
 // Options says where skills are. No folder need exist.
 type Options struct {
 	// Dirs are the user's own folders, absolute, in order of precedence.
@@ -28,7 +25,7 @@ type Options struct {
 type Skill struct {
 	Name        string
 	Description string
-	// Source is the absolute path of its SKILL.md, or [BuiltIn].
+	// Source is the absolute path of its SKILL.md, or "built-in".
 	Source string
 }
 

@@ -59,7 +59,7 @@ func expect(t *testing.T, c *Catalog, skills string, problems ...string) {
 	t.Helper()
 	var found []string
 	for _, skill := range c.List() {
-		if skill.Source != BuiltIn {
+		if skill.Source != "built-in" {
 			found = append(found, skill.Name+"="+skill.Description)
 		}
 	}
