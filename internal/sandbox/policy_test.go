@@ -29,12 +29,14 @@ func TestNew(t *testing.T) {
 
 func TestProtected(t *testing.T) {
 	home := t.TempDir()
+	t.Setenv("XDG_CONFIG_HOME", filepath.Join(home, "settings"))
 	hidden, readOnly := Protected(Options{
 		Home: home, Workspace: home, Own: []string{filepath.Join(home, "state")},
 		Readable: []string{"~/.aws", "~/state"}, Writable: []string{"~", ".kube", "~/.zshrc"},
 	})
 	for name, want := range map[string][2]bool{
 		".ssh": {true, false}, "state": {true, false}, "Library/Application Support/Firefox": {true, false},
+		".config/mini-agentic": {true, false}, ".config/gh": {true, false}, "settings/gh": {true, false}, "settings/git": {false, true},
 		".aws": {false, true}, ".bashrc": {false, true}, ".kube": {}, ".zshrc": {},
 	} {
 		path := filepath.Join(home, name)

@@ -1,12 +1,14 @@
 package sandbox
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
 // credentials are the places in a home folder that hold keys, tokens or passwords.
+// Our own usual folders are among them, for an agent that is given others.
 const credentials = `.ssh .gnupg .aws .azure .kube .docker .oci .password-store .pki .netrc .git-credentials
 	.npmrc .pypirc .pgpass .my.cnf .s3cfg .vault-token .terraform.d/credentials.tfrc.json .terraformrc
 	.cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .gradle/gradle.properties
@@ -16,7 +18,8 @@ const credentials = `.ssh .gnupg .aws .azure .kube .docker .oci .password-store 
 	.claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .mini-agent/config
 	.local/share/keyrings .local/share/kwalletd .bash_history .zsh_history
 	.mozilla .thunderbird .config/google-chrome .config/chromium .config/BraveSoftware .config/microsoft-edge
-	Library/Keychains Library/Cookies Library/Application?Support/Google/Chrome Library/Application?Support/Firefox`
+	Library/Keychains Library/Cookies Library/Application?Support/Google/Chrome Library/Application?Support/Firefox
+	.config/mini-agentic .local/state/mini-agentic Library/Application?Support/mini-agentic`
 
 // startUp are the places in a home folder whose content the user's own programs run.
 const startUp = `.profile .bashrc .bashrc.d .bash_profile .bash_login .bash_logout .bash_aliases .inputrc
@@ -53,8 +56,13 @@ func (o Options) inHome(names string) (paths []string) {
 	if o.Home == "" {
 		return nil
 	}
+	config := os.Getenv("XDG_CONFIG_HOME")
+	moved := filepath.IsAbs(config) && config != filepath.Join(o.Home, ".config")
 	for name := range strings.FieldsSeq(names) {
 		paths = append(paths, filepath.Join(o.Home, strings.ReplaceAll(name, "?", " ")))
+		if rest, ok := strings.CutPrefix(name, ".config/"); ok && moved {
+			paths = append(paths, filepath.Join(config, rest))
+		}
 	}
 	return paths
 }
