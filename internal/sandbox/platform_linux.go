@@ -27,10 +27,11 @@ func signalMarked(mark int64, signal unix.Signal) (alive bool) {
 		if err != nil || unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) != nil || limit.Cur != uint64(mark) {
 			continue
 		}
-		if _, err := os.Readlink("/proc/" + name + "/exe"); !errors.Is(err, fs.ErrNotExist) {
+		// A zombie has no program. One that has just been reaped gives another error, but takes no signal.
+		_, err = os.Readlink("/proc/" + name + "/exe")
+		if unix.Kill(pid, signal) == nil && !errors.Is(err, fs.ErrNotExist) {
 			alive = true
 		}
-		_ = unix.Kill(pid, signal)
 	}
 	return alive
 }
