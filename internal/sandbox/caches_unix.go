@@ -46,6 +46,7 @@ func newCaches(p *policy) (c caches, err error) {
 		c.variables = append(c.variables, name+"="+filepath.Join(p.cache, strings.ToLower(name)))
 	}
 	c.variables = append(c.variables, "TMPDIR="+p.tmp, "XDG_RUNTIME_DIR="+p.tmp)
+	_ = root.Mkdir("xdg_cache_home", 0o700) // programs expect this one to exist, as it mostly does by now
 	usual := cmp.Or(os.Getenv("XDG_CACHE_HOME"), p.Home+"/.cache")
 	for _, name := range []string{"ms-playwright", "node/corepack", "Cypress"} {
 		seeder{root}.link(filepath.Join(usual, name), "xdg_cache_home/"+name)

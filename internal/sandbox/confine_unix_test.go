@@ -110,7 +110,7 @@ func TestFiles(t *testing.T) {
 		f.write("~/notes.txt", "notes")
 		f.user("ln -s ~ home; ln -s ~/.ssh keys")
 		f.succeeds(`echo new >new.txt && mkdir d && mv new.txt d && echo >"$TMPDIR/scratch" && echo >/dev/null && echo >/dev/stderr`)
-		f.succeeds(`cat "$TMPDIR/scratch" && mkdir -p "$XDG_CACHE_HOME/tool"`)
+		f.succeeds(`cat "$TMPDIR/scratch" && mkdir "$XDG_CACHE_HOME/tool"`)
 		if !f.isContainer() {
 			f.succeeds("grep notes ~/notes.txt")
 		}
