@@ -3,8 +3,6 @@
 package sandbox
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -186,8 +184,8 @@ func (g *guard) check(strict bool) (notes []string) {
 	if len(reverted) > 5 {
 		reverted = append(reverted[:5], "more")
 	}
-	return append(notes, fmt.Sprintf("The sandbox took back changes to %s: only the user may change git's hooks and config or start-up files. Copies are in %s.",
-		strings.Join(reverted, ", "), g.asideDir()))
+	return append(notes, fmt.Sprintf("The sandbox took back changes to %s, since it protects git's hooks and config and start-up files. Copies are in %s. %s",
+		strings.Join(reverted, ", "), g.asideDir(), onlyTheUser))
 }
 
 // judge returns what path should hold.
@@ -241,40 +239,4 @@ func (g *guard) isCopy(name string, now entry) bool {
 func changedBefore(path string, moment time.Time) bool {
 	var stat unix.Stat_t
 	return unix.Lstat(path, &stat) == nil && time.Unix(stat.Ctim.Unix()).Before(moment.Add(-50*time.Millisecond))
-}
-
-func (g *guard) asideDir() string { return filepath.Join(g.CacheDir, asideFolder) }
-
-// replace puts want in the place of now. It follows no link out of the writable folder.
-func (g *guard) replace(path string, now, want entry) error {
-	outermost := slices.IndexFunc(g.grants, func(r rule) bool { return r.access == writable && within(path, r.path) })
-	root, err := os.OpenRoot(g.grants[outermost].path)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	name, _ := filepath.Rel(root.Name(), path) // path is inside
-	if len(want.data) >= maxSaved {
-		return errors.New("it was too large to save")
-	}
-	if info, err := root.Stat(filepath.Dir(name)); err == nil {
-		_ = root.Chmod(filepath.Dir(name), info.Mode()|0o700) // or what follows fails
-	}
-
-	stamp := time.Now().Format("20060102-150405.000000")
-	switch {
-	case now.mode.IsDir():
-		err = root.Rename(name, name+".taken-back-"+stamp)
-	case now.exists:
-		// A copy that cannot be made must not keep the original in force.
-		keepAside(g.asideDir(), stamp+"-"+filepath.Base(name), now.data)
-		err = root.Remove(name)
-	}
-	if err != nil || !want.exists {
-		return err
-	}
-	if want.mode == fs.ModeSymlink {
-		return cmp.Or(root.MkdirAll(filepath.Dir(name), 0o755), root.Symlink(want.data, name))
-	}
-	return cmp.Or(root.MkdirAll(filepath.Dir(name), 0o755), root.WriteFile(name, []byte(want.data), 0o600), root.Chmod(name, want.mode))
 }

@@ -109,6 +109,16 @@ func TestUsersOwnGitSettingsStay(t *testing.T) {
 	})
 }
 
+func TestGitSettingsThatCannotStayAreExplained(t *testing.T) {
+	each(t, everyBackend(), func(f *fixture) {
+		f.user(newRepository)
+		exit, _ := f.try(Command{Line: "git remote add origin elsewhere"})
+		if saved, explained := f.user("git remote") != "", strings.Contains(exit.Note, onlyTheUser); saved == explained {
+			f.Errorf("saved %v, with the note %q", saved, exit.Note)
+		}
+	})
+}
+
 func TestGitWorks(t *testing.T) {
 	const commit = "echo more >>file.txt && git commit -qam second"
 	for name, c := range map[string]struct {

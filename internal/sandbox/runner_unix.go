@@ -86,7 +86,7 @@ func newRunner(ctx context.Context, options Options, dir string) (*runner, error
 	}
 	candidates := []string{options.Backend}
 	if options.Backend == "auto" {
-		candidates = Names[1:]
+		candidates = backends[1:]
 	}
 	for _, r.name = range candidates {
 		if err = r.probe(ctx); err == nil {
@@ -152,6 +152,7 @@ func (r *runner) start(ctx context.Context, command Command, background bool) (*
 	if renewed {
 		notes = append(notes, "The sandbox was renewed. Start a background server again to reach it.")
 	}
+	p.locksGit = r.guard.mounted
 	leave := p.settle
 	p.settle = func() []string { return slices.Concat(notes, leave(), r.guard.after(!background)) }
 	return p, nil

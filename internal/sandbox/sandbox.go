@@ -5,6 +5,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -19,9 +20,8 @@ import (
 	"time"
 )
 
-// Names lists the values of [Options.Backend]. "auto" takes the first of the
-// others that works.
-var Names = []string{"auto", "bwrap", "landlock", "macos", "docker", "podman", "none"}
+// backends lists the values of [Options.Backend]. "auto" takes the first of the others that works.
+var backends = []string{"auto", "bwrap", "landlock", "macos", "docker", "podman", "none"}
 
 // maxLine stays under Linux's limit of 128 KiB for one argument.
 const maxLine = 120_000
@@ -31,7 +31,7 @@ var errClosed = errors.New("the sandbox is closed")
 // Options is the policy of a session. Paths are absolute, except that those in
 // Writable and Readable may start with "~" or be relative to the workspace.
 type Options struct {
-	// Backend is one of [Names]; empty means "auto".
+	// Backend is the name of a backend; empty means "auto".
 	Backend   string
 	Workspace string
 	// Home is the user's home folder; empty means the usual one.
@@ -96,13 +96,15 @@ type process struct {
 	kill func() bool
 	// settle, called once the tree is dead, returns the notes for [Exit].
 	settle func() []string
+	// locksGit is true if the sandbox keeps git from writing its config.
+	locksGit bool
 }
 
 // New returns a session without touching the disk or starting anything.
 func New(options Options) (*Session, error) {
 	options = options.withDefaults()
-	if !slices.Contains(Names, options.Backend) {
-		return nil, fmt.Errorf("unknown sandbox %q: choose one of %s", options.Backend, strings.Join(Names, ", "))
+	if !slices.Contains(backends, options.Backend) {
+		return nil, fmt.Errorf("unknown sandbox %q: choose one of %s", options.Backend, strings.Join(backends, ", "))
 	}
 	s := &Session{options: options, dir: filepath.Join(os.TempDir(), "mini-agentic-"+strings.ToLower(rand.Text()[:10]))}
 	s.steersGit = sync.OnceValue(func() func(string) bool { return gitCheck(options, s.dir) })
@@ -194,12 +196,14 @@ func (s *Session) start(ctx context.Context, command Command, background bool) (
 
 func (s *Session) finish(ctx context.Context, p *process, command Command) (exit Exit, err error) {
 	copied := make(chan struct{})
+	var complaint gitComplaint
 	go func() {
 		defer close(copied)
+		output := io.TeeReader(p.output, &complaint)
 		if command.Output != nil {
-			_, _ = io.Copy(command.Output, p.output)
+			_, _ = io.Copy(command.Output, output)
 		}
-		_, _ = io.Copy(io.Discard, p.output) // a writer that fails must not block the command
+		_, _ = io.Copy(io.Discard, output) // a writer that fails must not block the command
 	}()
 	exited := make(chan int, 1)
 	go func() { exited <- p.wait() }()
@@ -225,14 +229,28 @@ func (s *Session) finish(ctx context.Context, p *process, command Command) (exit
 	if ranToEnd && leftovers {
 		notes = append(notes, "Processes that the command left running were ended; only a background command lives on.")
 	}
-	exit.Note = strings.Join(notes, "\n")
 
 	// A process that the kill could not reach may hold the pipe open.
 	giveUp := time.AfterFunc(2*time.Second, func() { _ = p.output.Close() })
 	<-copied
 	giveUp.Stop()
 	_ = p.output.Close()
+	if p.locksGit && complaint.seen {
+		notes = append(notes, "Git could not save a setting, such as a remote or an upstream, because the sandbox locks its config. "+onlyTheUser)
+	}
+	exit.Note = strings.Join(notes, "\n")
 	return exit, err
+}
+
+const onlyTheUser = "To make such a change, the user can run the command in their own shell, or type !! before it."
+
+// gitComplaint notices git's report of a locked config, which only says that a
+// device is busy. Git writes the line in one piece.
+type gitComplaint struct{ seen bool }
+
+func (c *gitComplaint) Write(output []byte) (int, error) {
+	c.seen = c.seen || bytes.Contains(output, []byte("error: could not write config file "))
+	return len(output), nil
 }
 
 // killedCode is how a shell reports SIGKILL.

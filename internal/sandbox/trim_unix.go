@@ -21,11 +21,7 @@ const (
 	asideFolder  = "taken-back"
 )
 
-const (
-	maxCacheBytes = 8 << 30
-	// maxAside is how many copies of what the guard took back are kept.
-	maxAside = 200
-)
+const maxCacheBytes = 8 << 30
 
 // lease is a session's share in CacheDir, which keeps others from trimming it.
 // The time of its file is that of the last trim.
@@ -93,15 +89,4 @@ func walk(top string, visit func(string, fs.FileInfo)) {
 		}
 		return nil
 	})
-}
-
-// keepAside saves a copy in dir, and drops the oldest ones. Names start with their time.
-func keepAside(dir, name, data string) {
-	if os.MkdirAll(dir, 0o700) != nil || os.WriteFile(filepath.Join(dir, name), []byte(data), 0o600) != nil {
-		return
-	}
-	copies, _ := os.ReadDir(dir)
-	for _, old := range copies[:max(len(copies)-maxAside, 0)] {
-		_ = os.Remove(filepath.Join(dir, old.Name()))
-	}
 }
