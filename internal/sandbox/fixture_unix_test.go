@@ -27,6 +27,13 @@ const (
 	toolVariable  = "SANDBOX_TEST_TOOL"
 )
 
+// exitAtOnce spares each of them the race detector's second of sleep.
+const exitAtOnce = "atexit_sleep_ms=0"
+
+// racing is true under the race detector, which leaves out the slow tests that
+// spend their time in other programs, where it sees nothing.
+var racing bool
+
 // shared holds what is costly to make, for every test.
 var shared string
 
@@ -50,6 +57,7 @@ func TestMain(m *testing.M) {
 		for name, folder := range map[string]string{"RUSTUP_HOME": "/.rustup", "PYENV_ROOT": "/.pyenv"} {
 			os.Setenv(name, cmp.Or(os.Getenv(name), os.Getenv("HOME")+folder)) // the toolchains stay where they are
 		}
+		os.Setenv("GORACE", exitAtOnce)
 		os.Setenv("SERVICE_TOKEN", "granted")
 		m.Run()
 	}
@@ -192,7 +200,7 @@ func (f *fixture) fails(lines ...string) {
 // tool returns the start of a line that runs this binary as playTool.
 func (f *fixture) tool() string {
 	f.Readable = append(f.Readable, self())
-	return toolVariable + "=1 " + self() + " "
+	return "GORACE=" + exitAtOnce + " " + toolVariable + "=1 " + self() + " "
 }
 
 func self() string {
@@ -206,10 +214,17 @@ func confining() []string {
 		return []string{"macos"}
 	}
 	names := []string{"bwrap", "landlock"}
-	if os.Geteuid() == 0 { // rootless Podman needs a range of user ids set up
-		names = append(names, "podman")
+	if !racing {
+		names = append(names, containers()...)
 	}
 	return names
+}
+
+func containers() []string {
+	if os.Geteuid() != 0 { // rootless Podman needs a range of user ids set up
+		return nil
+	}
+	return []string{"podman"}
 }
 
 func each(t *testing.T, backends []string, test func(f *fixture)) {
@@ -323,6 +338,9 @@ func TestOrdinaryUser(t *testing.T) {
 	}
 	// The toolchains may be installed where only root can read them.
 	cmd := exec.Command(dir+"/test", "-test.skip=TestToolchains/.*/(go|cargo|pytest)", fmt.Sprint("-test.v=", testing.Verbose()))
+	if racing {
+		cmd.Args = append(cmd.Args, "-test.run=TestNetwork|TestNoProcessIsLeft|TestCommandsSpareEachOther")
+	}
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "HOME="+dir)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	output, err := cmd.CombinedOutput()

@@ -88,7 +88,11 @@ func TestNoProcessIsLeft(t *testing.T) {
 }
 
 func TestCommandsSpareEachOther(t *testing.T) {
-	each(t, everyBackend(), func(f *fixture) {
+	backends := everyBackend()
+	if racing {
+		backends = append(backends, containers()...)
+	}
+	each(t, backends, func(f *fixture) {
 		f.background("sleep 100")
 		f.try(Command{Line: "kill 0"})
 		f.try(Command{Line: "sleep 100", Timeout: time.Millisecond})

@@ -13,18 +13,27 @@ import (
 
 func TestCancellingTheStartLeavesNoProcess(t *testing.T) {
 	testenv.Program(t, "bwrap")
-	workspace := t.TempDir()
-	for delay := time.Duration(0); delay < 8*time.Millisecond; delay += 20 * time.Microsecond {
-		session, err := New(Options{Backend: "bwrap", Workspace: workspace, Home: t.TempDir()})
+	t.Parallel()
+	workspace, home := t.TempDir(), t.TempDir()
+	start := func(limit time.Duration) (took time.Duration) {
+		session, err := New(Options{Backend: "bwrap", Workspace: workspace, Home: home})
 		if err != nil {
 			t.Fatal(err)
 		}
-		ctx, cancel := context.WithTimeout(t.Context(), delay)
+		ctx, cancel := context.WithTimeout(t.Context(), limit)
+		defer cancel()
+		began := time.Now()
 		_, _ = session.Backend(ctx) // either outcome is fine
-		cancel()
+		took = time.Since(began)
 		if err := session.Close(); err != nil {
 			t.Fatal(err)
 		}
+		return took
+	}
+	const tries = 60
+	whole := min(start(time.Minute), start(time.Minute))
+	for i := range time.Duration(tries) {
+		start(whole * i / tries)
 	}
 
 	var left []string

@@ -25,12 +25,14 @@ var projects = []struct {
 		name: "go", needs: []string{"go", "python3"}, test: "go test -count=1 -vet=off ./...",
 		files: map[string]string{
 			"~/dep/example.com/dep@v1.0.0/go.mod": "module example.com/dep\n",
-			"~/dep/example.com/dep@v1.0.0/dep.go": "package dep\nconst Status = 404\n",
+			"~/dep/example.com/dep@v1.0.0/dep.go": "package dep\nconst Address = \"127.0.0.1:0\"\n",
 			"go.mod":                              "module m\ngo 1.21\nrequire example.com/dep v1.0.0\n",
 			"m_test.go": `package m
-				import ("net/http"; "net/http/httptest"; "testing"; "example.com/dep")
+				import ("net"; "testing"; "example.com/dep")
 				func TestServer(t *testing.T) {
-					if r, err := http.Get(httptest.NewServer(http.NotFoundHandler()).URL); err != nil || r.StatusCode != dep.Status { t.Fatal(r, err) }
+					l, err := net.Listen("tcp", dep.Address)
+					if err == nil { _, err = net.Dial("tcp", l.Addr().String()) }
+					if err != nil { t.Fatal(err) }
 				}`,
 		},
 		before: `v=~/proxy/example.com/dep/@v; mkdir -p $v; cp ~/dep/example.com/*/go.mod $v/v1.0.0.mod
@@ -66,6 +68,9 @@ with zipfile.ZipFile(sys.argv[1], "w") as z: [z.write(f) for f in glob.glob("*/*
 }
 
 func TestToolchains(t *testing.T) {
+	if racing {
+		t.Skip("too slow for the race detector, which sees nothing of it")
+	}
 	t.Parallel()
 	// The test image has no toolchains.
 	for _, backend := range slices.DeleteFunc(confining(), func(name string) bool { return name == "podman" }) {
@@ -79,7 +84,7 @@ func TestToolchains(t *testing.T) {
 					f.write(name, text)
 				}
 				f.user(p.before)
-				f.CacheDir = filepath.Join(shared, "cache-"+p.name) // compiling net/http once is enough
+				f.CacheDir = filepath.Join(shared, "cache-"+p.name) // compiling the standard library once is enough
 				want := slices.Sorted(slices.Values(append(strings.Fields(f.user("ls -A")), p.made...)))
 				_ = exec.Command("sh", "-c", `chmod -R u+w "$0"; cd "$0/build" && rm -rf gomodcache cargo_home`, f.CacheDir).Run()
 				f.succeeds(p.test)

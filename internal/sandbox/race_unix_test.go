@@ -1,0 +1,5 @@
+//go:build unix && race
+
+package sandbox
+
+func init() { racing = true }
