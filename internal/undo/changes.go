@@ -68,7 +68,7 @@ func (s *changeSet) compare(c change) error {
 		s.repos[c.path] = c
 	}
 	// A file that gave way to its equal may have moved elsewhere, which markSole needs to know.
-	if c.moved() || c.repo == "" && !c.from.isDir() && c.from.Stamp.Inode != c.to.Stamp.Inode {
+	if c.moved() || (c.repo == "" || c.role() == setting) && !c.from.isDir() && c.from.Stamp.Inode != c.to.Stamp.Inode {
 		s.byPath[c.path] = c
 	}
 	if c.from.isDir() && c.to.isDir() && (c.from.unsaved() || c.to.unsaved()) {

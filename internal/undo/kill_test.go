@@ -54,7 +54,7 @@ func (w *world) child(task string) *exec.Cmd {
 	program, err := os.Executable()
 	w.must(err)
 	cmd := exec.Command(program, task)
-	cmd.Env = append(os.Environ(), "UNDO_TEST_CHILD="+w.base)
+	cmd.Env = append(os.Environ(), "UNDO_TEST_CHILD="+w.base, "GORACE=atexit_sleep_ms=0")
 	return cmd
 }
 

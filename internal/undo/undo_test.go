@@ -194,6 +194,16 @@ func TestFilesMovedOutOfAnIgnoredFolderStay(t *testing.T) {
 	w.equal("content", w.content("h"), "precious\n")
 }
 
+func TestAMovedGitFileIsNotTakenForAStranger(t *testing.T) {
+	w := newRepo(t)
+	w.roundTrip(func() {
+		step := w.Begin("", "")
+		step.entry.Time = time.Now().Add(time.Hour)               // long after the files were made
+		w.run(step, "mv .git/config moved; cp moved .git/config") // as when the sandbox puts it back
+		w.end(step)
+	})
+}
+
 func TestEditingIgnoreRules(t *testing.T) {
 	for name, edit := range map[string]func(*world, *Step){
 		"command":   func(w *world, step *Step) { w.run(step, "printf 'src\nout\n' > .gitignore") },
