@@ -9,8 +9,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxLine bounds the parser's work. A longer line asks.
-const maxLine = 64 << 10
+// maxLine bounds the parser's work and the depth of its stack. A longer line asks.
+const maxLine = 16 << 10
 
 // word is an argument with its quotes removed.
 type word struct {

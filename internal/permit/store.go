@@ -17,21 +17,17 @@ type approval struct {
 	Subject string `json:"subject"`
 }
 
-// Open returns the store in a workspace's state folder. If dir is empty it
-// allows nothing and cannot remember.
+// Open returns the store in a workspace's state folder.
 func Open(dir string) *Store { return &Store{dir} }
 
 // Allows reports whether exactly this subject was remembered under this kind.
 func (s *Store) Allows(kind, subject string) bool {
 	var stored *approval
-	return s.dir != "" && home.Load(s.path(kind, subject), &stored) == nil && stored != nil
+	return home.Load(s.path(kind, subject), &stored) == nil && stored != nil
 }
 
 // Remember allows a subject, such as a command line, a tool's name or a hash of content.
 func (s *Store) Remember(kind, subject string) error {
-	if s.dir == "" {
-		return fmt.Errorf("cannot remember the approval of this %s: there is no state folder", kind)
-	}
 	path := s.path(kind, subject)
 	err := home.Load(path, new(approval)) // a newer program's file is not ours to replace
 	if err == nil {
