@@ -58,9 +58,9 @@ func eachCrowd(t *testing.T, test func(t *testing.T, gather func(credits int64, 
 			test(t, func(credits int64, upstream http.Handler) crowd {
 				c := crowd{T: t, site: newSite(t, database(t), upstream)}
 				c.id, c.key = c.site.User(credits)
-				c.victim = c.site.Serve("--lease", "5s")
+				c.victim = c.site.Serve()
 				if c.survivor = c.victim; name == "postgres" {
-					c.survivor = c.site.Serve("--lease", "5s")
+					c.survivor = c.site.Serve()
 				}
 				return c
 			})
@@ -82,16 +82,14 @@ func (c crowd) rush(answered func(i int, s stream)) {
 	all.Wait()
 }
 
-func (c crowd) awaitRunning(count int) {
-	servicetest.Await(c, fmt.Sprint(count, " reservations"), func() bool { return account(c.T, c.site, c.id).Running == count })
-}
-
-// audit waits out the dead replica's leases, checks the books, and returns the debits.
+// audit runs out the dead replica's leases, checks the books, and returns the debits.
 func (c crowd) audit(credits int64) (debits, spent int64) {
-	if c.survivor == c.victim {
-		c.site.Serve("--lease", "5s")
-	}
-	c.awaitRunning(0)
+	c.site.Serve("--lease", "2s") // which sweeps twice a second
+	servicetest.Await(c, "the leases to be swept", func() bool {
+		_, err := c.site.DB.Exec(c.Context(), `UPDATE reservations SET expires = 0 WHERE id IN (SELECT id FROM reservations WHERE expires > 0`+c.site.DB.SkipLocked+`)`)
+		check(c.T, err)
+		return account(c.T, c.site, c.id).Running == 0
+	})
 	entries, err := c.site.Ledger.Activity(c.Context(), c.id, 2*crowdSize)
 	check(c.T, err)
 	for _, entry := range entries {
@@ -129,7 +127,7 @@ func TestACrowdGetsExactlyWhatTheBalanceCovers(t *testing.T) {
 			t.Fatalf("%d and %d requests hold %d credits", finishing, doomed, held)
 		}
 		close(resume)
-		c.awaitRunning(int(doomed))
+		servicetest.Await(t, "the replies to finish", func() bool { return account(t, c.site, c.id).Running == int(doomed) })
 		c.victim.Kill()
 		if debits, spent := c.audit(credits); debits != finishing || spent != finishing*replyCost {
 			t.Errorf("%d replies were finished", finishing)

@@ -53,7 +53,7 @@ func newSite(t *testing.T, database string, upstream http.Handler) *servicetest.
 		text = fmt.Sprintf(testRegistry, start(t, upstream))
 	}
 	site := servicetest.New(t, program, database, text)
-	site.Env = append(site.Env, asProgram+"=1")
+	site.Env = append(site.Env, asProgram+"=1", "GORACE=atexit_sleep_ms=0")
 	return site
 }
 

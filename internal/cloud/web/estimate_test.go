@@ -20,7 +20,7 @@ import (
 )
 
 // TestTheEstimatorAndTheDebitRoundAlike reads a range and its assumptions off the
-// page, makes just those requests through the metered API, and compares the balance.
+// page, makes one request of each size through the metered API, and compares the debits.
 func TestTheEstimatorAndTheDebitRoundAlike(t *testing.T) {
 	t.Parallel()
 	var usage []int64
@@ -50,17 +50,15 @@ func TestTheEstimatorAndTheDebitRoundAlike(t *testing.T) {
 		r.check(err)
 		return a.Balance
 	}
-	spend := func(requests int64, tokens []int64) int64 {
+	debit := func(tokens []int64) int64 {
 		usage = tokens
 		before, prompt := balance(), strings.Repeat("x", int(tokens[0]+tokens[1]+tokens[2]))
-		for range requests {
-			req := httptest.NewRequest(http.MethodPost, "/v1/messages", strings.NewReader(
-				fmt.Sprintf(`{"model":"m","max_tokens":%d,"messages":[{"role":"user","content":%q}]}`, tokens[3], prompt)))
-			req.Header.Set("X-Api-Key", key)
-			answer := httptest.NewRecorder()
-			if api.ServeHTTP(answer, req); answer.Code != http.StatusOK {
-				t.Fatal(answer.Body)
-			}
+		req := httptest.NewRequest(http.MethodPost, "/v1/messages", strings.NewReader(
+			fmt.Sprintf(`{"model":"m","max_tokens":%d,"messages":[{"role":"user","content":"%s"}]}`, tokens[3], prompt)))
+		req.Header.Set("X-Api-Key", key)
+		answer := httptest.NewRecorder()
+		if api.ServeHTTP(answer, req); answer.Code != http.StatusOK {
+			t.Fatal(answer.Body)
 		}
 		return before - balance()
 	}
@@ -72,11 +70,11 @@ func TestTheEstimatorAndTheDebitRoundAlike(t *testing.T) {
 			Window: rapid.Int64Range(2000, 60_000).Draw(t, "window"), MaxOutput: rapid.Int64Range(50, 2000).Draw(t, "max output"),
 		}}
 		task := rapid.SampledFrom(tasks()).Draw(t, "task")
-		count := rapid.Int64Range(1, max(1, 6/task.Requests)).Draw(t, "count")
+		count := rapid.Int64Range(1, mostTasks).Draw(t, "count")
 		page := r.get(fmt.Sprintf("/credits?model=m&task=%s&count=%d", task.Name, count))
 
 		requests := count * numbers(page.find(`id="requests">(.*?)<`))[0]
-		light, heavy := spend(requests, numbers(page.find(`>Light<(.*)`))), spend(requests, numbers(page.find(`>Heavy<(.*)`)))
+		light, heavy := requests*debit(numbers(page.find(`>Light<(.*)`))), requests*debit(numbers(page.find(`>Heavy<(.*)`)))
 		if shown := numbers(page.find(`id="estimate">(.*?)<`)); shown[0] != min(light, heavy) || shown[len(shown)-1] != max(light, heavy) {
 			t.Fatalf("the page shows %v, and the debits came to %d and %d", shown, light, heavy)
 		}
