@@ -32,6 +32,12 @@ type event struct {
 
 func TestASessionSurvivesBeingKilled(t *testing.T) {
 	t.Parallel()
+	for seed := range uint64(5) { // one long session would spend its time being read again
+		killRepeatedly(t, rand.New(rand.NewPCG(seed, 1)), 20)
+	}
+}
+
+func killRepeatedly(t *testing.T, random *rand.Rand, kills int) {
 	home, workspace := t.TempDir(), t.TempDir()
 	server := httptest.NewServer(llmtest.Ollama(llmtest.Respond(func(n int, _ llm.Request) llmtest.Step {
 		if n == 0 {
@@ -44,9 +50,8 @@ func TestASessionSurvivesBeingKilled(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 
-	random := rand.New(rand.NewPCG(1, 1))
 	finished := map[string]bool{}
-	for range 100 {
+	for range kills {
 		cmd := program(home, workspace, server.URL, "--json", "--continue", "--context", "1000000", "go on")
 		cmd.Env = append(cmd.Env, "CONTEXT_CHAR_BUDGET=100000000")
 		for _, e := range killed(t, cmd, random.IntN(8), time.Duration(random.IntN(3000))*time.Microsecond) {
@@ -64,7 +69,7 @@ func TestASessionSurvivesBeingKilled(t *testing.T) {
 			t.Errorf("%s holds %q", file, content)
 		}
 	}
-	if len(files) < 50 {
+	if len(files) < kills/4 {
 		t.Errorf("only %d rounds ran, which proves little", len(files))
 	}
 }

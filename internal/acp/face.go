@@ -26,9 +26,10 @@ func option(answer, name string) sdk.PermissionOption {
 }
 
 func (s *session) Approve(ctx context.Context, approval miniagentic.Approval, question console.Question) (miniagentic.Decision, error) {
+	// The plain yes comes first, since some editors take the first option of a kind.
 	options := []sdk.PermissionOption{option("y", question.Verb)}
 	for _, answer := range question.Answers {
-		options = append(options, option(answer.Key, question.Verb+" "+answer.Meaning))
+		options = append(options, option(answer.Key, question.Verb+" ("+answer.Meaning+")"))
 	}
 	text := fenced("", question.Subject) + "\n" + question.Warning
 	return s.request(ctx, sdk.ToolCallId(approval.CallID), question.Verb+" "+approval.Subject, text, options...)

@@ -87,7 +87,7 @@ func (s *session) ask(ctx context.Context, p prompt) (sdk.StopReason, error) {
 	for event, err := range s.Ask(ctx, p.text, p.images...) {
 		switch {
 		case err == nil:
-		case s.declinedSetup: // the error's advice is for the command line
+		case s.declinedSetup && ctx.Err() == nil: // the error's advice is for the command line
 			s.Notify("There is no model yet. Send the prompt again to be asked again, or add --provider and --model to the agent's arguments.")
 			return reason, nil
 		case strings.Contains(err.Error(), providerDeclined) && len(s.Agent.History()) == before:
@@ -166,22 +166,22 @@ func (s *session) replay() error {
 	v := newView(&s.out, s.cwd)
 	defer v.end()
 	for _, message := range s.Agent.History() {
-		switch {
+		switch text := s.Mask(message.Text()); {
 		case message.IsRequest():
 			v.end()
-			s.out.send(sdk.UpdateUserMessageText(message.Text()))
+			s.out.send(sdk.UpdateUserMessageText(text))
 			for _, image := range message.Images() {
 				s.out.send(sdk.UpdateUserMessage(imageBlock(image)))
 			}
 		case message.Role == llm.Assistant:
-			v.event(agent.Thinking{Text: message.Thinking()})
-			v.event(agent.Text{Text: message.Text()})
+			v.event(agent.Thinking{Text: s.Mask(message.Thinking())})
+			v.event(agent.Text{Text: text})
 			v.event(agent.Continued{})
 			for _, call := range message.Calls() {
-				v.event(agent.ToolCall{ID: call.ID, Name: call.Name, Args: []byte(call.Args)})
+				v.event(agent.ToolCall{ID: call.ID, Name: call.Name, Args: []byte(s.Mask(call.Args))})
 			}
 		case message.Role == llm.Tool:
-			result := tool.Result{Text: message.Text(), Images: message.Images(), Failed: message.Result.Failed}
+			result := tool.Result{Text: text, Images: message.Images(), Failed: message.Result.Failed}
 			v.event(agent.ToolResult{ID: message.Result.CallID, Name: message.Result.Name, Result: result})
 		}
 	}

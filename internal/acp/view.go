@@ -130,12 +130,8 @@ func (v *view) finish(result agent.ToolResult) {
 		}
 		changes = append(changes, sdk.WithUpdateLocations([]sdk.ToolCallLocation{{Path: path, Line: &hunks[0].line}}))
 	}
-	var failure struct{ Error string }
-	if result.Failed && json.Unmarshal([]byte(result.Text), &failure) == nil && failure.Error != "" {
-		result.Text = failure.Error
-	}
 	if len(content) == 0 {
-		content = append(content, verbatim(result.Text))
+		content = append(content, verbatim(console.ResultText(result)))
 	}
 	for _, image := range result.Images {
 		content = append(content, sdk.ToolContent(imageBlock(image)))

@@ -81,13 +81,13 @@ func (s *session) converse() int {
 	if s.attended {
 		s.greet()
 	}
-	for interrupted := false; s.alive.Err() == nil; {
+	for interrupted := false; ; {
 		typed, err := s.readLine()
 		switch {
-		case errors.Is(err, io.EOF):
-			return exitOK
-		case errors.Is(err, context.Canceled) && (interrupted || !s.attended):
+		case s.alive.Err() != nil || errors.Is(err, context.Canceled) && !s.attended:
 			return exitInterrupted
+		case errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) && interrupted:
+			return exitOK
 		case errors.Is(err, context.Canceled):
 			interrupted = true
 			s.face.Notify("Press Ctrl-C again, or Ctrl-D, to leave.")
@@ -107,7 +107,6 @@ func (s *session) converse() int {
 			}
 		}
 	}
-	return exitInterrupted
 }
 
 func (s *session) greet() {

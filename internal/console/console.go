@@ -38,8 +38,8 @@ type Console struct {
 	firstProvider string
 	// keyOwner is the first hosted provider used, which alone gets MINIAGENTIC_API_KEY.
 	keyOwner string
-	// moved is true once /path has replaced the configured workspace.
-	moved bool
+	// moved and switched are true once /path and /model have replaced what was configured.
+	moved, switched bool
 }
 
 // Open makes the agent that cfg describes. A live console keeps its model loaded.
@@ -61,20 +61,28 @@ func Open(cfg config.Config, sources config.Sources, face Face, live bool, serve
 	return c, nil
 }
 
-// Ask is the agent's Stream with keys masked, after setting up Ollama and a model
-// if they turn out to be missing. Trying first keeps that check off every other run.
+// Ask is the agent's Stream, once the model is Ready and with keys masked.
 func (c *Console) Ask(ctx context.Context, prompt string, images ...llm.Image) iter.Seq2[agent.Event, error] {
 	return func(yield func(agent.Event, error) bool) {
-		_, err := c.Model(ctx)
-		if c.Agent.Provider() == provider.Ollama && (llm.IsKind(err, llm.Unreachable) || llm.IsKind(err, llm.NoModel)) {
-			err = c.setUp(ctx)
-		}
-		if err != nil {
+		if _, err := c.Ready(ctx); err != nil {
 			yield(agent.Failed(ctx, err))
 			return
 		}
 		masked(c.Agent.Stream(ctx, prompt, images...), c.keys())(yield)
 	}
+}
+
+// Ready is like Model, but sets up Ollama and a model if they turn out to be
+// missing. Trying first keeps that check off every other run.
+func (c *Console) Ready(ctx context.Context) (llm.Info, error) {
+	info, err := c.Model(ctx)
+	if c.Agent.Provider() != provider.Ollama || !llm.IsKind(err, llm.Unreachable) && !llm.IsKind(err, llm.NoModel) {
+		return info, err
+	}
+	if err := c.setUp(ctx); err != nil {
+		return llm.Info{}, err
+	}
+	return c.Agent.Model(ctx)
 }
 
 // Model describes the model, after going online for one that the user named and that only the catalogue has.

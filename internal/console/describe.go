@@ -19,11 +19,18 @@ func DescribeCall(name string, args []byte) string {
 	return Brief(name+" "+cmp.Or(subject, known.Content, strings.TrimPrefix(string(args), "{}")), 100)
 }
 
+// ResultText returns a call's result, without the JSON in which a failure reaches the model.
+func ResultText(result agent.ToolResult) string {
+	var failure struct{ Error string }
+	if result.Failed {
+		_ = json.Unmarshal([]byte(result.Text), &failure) // a failed command's result is plain text
+	}
+	return cmp.Or(failure.Error, result.Text)
+}
+
 // DescribeFailure sums up a failed call in one line.
 func DescribeFailure(result agent.ToolResult) string {
-	var failure struct{ Error string }
-	_ = json.Unmarshal([]byte(result.Text), &failure) // a failed command's result is plain text
-	firstLine, _, _ := strings.Cut(cmp.Or(failure.Error, result.Text), "\n")
+	firstLine, _, _ := strings.Cut(ResultText(result), "\n")
 	return Brief(firstLine, 200)
 }
 

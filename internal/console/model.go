@@ -45,6 +45,7 @@ func (c *Console) model(out call) error {
 	if out.arg == "" {
 		return nil
 	}
+	c.switched = true
 	return config.RememberModel(c.Dirs(), c.Agent.Provider(), c.Config.Model)
 }
 

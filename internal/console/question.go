@@ -17,7 +17,7 @@ type Question struct {
 	Answers []Answer
 }
 
-// Answer is what to type, and its meaning, which reads on from the verb.
+// Answer is what to type, and how it qualifies the verb.
 type Answer struct{ Key, Meaning string }
 
 func (c *Console) question(approval miniagentic.Approval) Question {

@@ -34,8 +34,11 @@ func (c *Console) mcp(out call) error {
 func (c *Console) config(out call) error {
 	var rows [][]any
 	for _, setting := range c.Config.Settings() {
-		if setting.Name == "workspace_dir" && c.moved {
+		switch {
+		case setting.Name == "workspace_dir" && c.moved:
 			setting.Value, setting.Source = c.Agent.Workspace(), "/path"
+		case (setting.Name == "model" || setting.Source == "--provider") && c.switched:
+			setting.Source = "/model"
 		}
 		rows = append(rows, []any{setting.Name, setting.Value, setting.Source})
 	}

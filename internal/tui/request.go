@@ -8,6 +8,7 @@ import (
 
 	"miniagentic/agent"
 	"miniagentic/internal/console"
+	"miniagentic/internal/provider"
 	"miniagentic/internal/tui/render"
 	"miniagentic/llm"
 )
@@ -44,18 +45,21 @@ type reply struct {
 
 // ask sends a prompt to the model, and posts what happens.
 func (s *Session) ask(ctx context.Context, prompt string) {
-	model, err := s.console.Model(ctx) // Ask reports the error, or mends its cause
+	model, err := s.console.Ready(ctx)
+	if err != nil {
+		s.post(func() { s.conclude(agent.Result{}, err) })
+		return
+	}
+	s.post(func() {
+		s.facts.model, s.job.request.between = model, reading
+		if model.Hosted {
+			s.job.request.between = waiting
+		}
+		s.job.doing(s.job.request.between)
+	})
 	watch, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
-	local := err == nil && !model.Hosted
-	s.post(func() {
-		s.facts.model, s.job.request.between = model, waiting
-		if local {
-			s.job.request.between = reading
-			s.job.doing(reading)
-		}
-	})
-	if local && s.console.Agent.Provider() == "ollama" {
+	if !model.Hosted && s.console.Agent.Provider() == provider.Ollama {
 		s.watchLoading(watch, model)
 	}
 	for event, err := range s.console.Ask(ctx, prompt) {
