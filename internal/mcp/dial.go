@@ -24,26 +24,26 @@ const lastHandshake = "2025-11-25"
 // dial connects to a server and lists its tools. The handshake is tried first:
 // a newer server refuses it politely, but an older one may exit or stay silent
 // at any other opening.
-func dial(ctx context.Context, server Server, opts Options) (*link, []*sdk.Tool, error) {
+func (h *Hub) dial(server Server) (*link, []*sdk.Tool, error) {
 	deadline := time.Now().Add(server.ConnectTimeout)
-	l, tools, err := open(ctx, server, opts, lastHandshake, deadline)
+	l, tools, err := h.open(server, lastHandshake, deadline)
 	if _, refused := errors.AsType[*jsonrpc.Error](err); refused {
-		return open(ctx, server, opts, "", deadline)
+		return h.open(server, "", deadline)
 	}
 	return l, tools, err
 }
 
 // open makes one attempt, in the given revision or else the newest.
-func open(ctx context.Context, server Server, opts Options, revision string, deadline time.Time) (*link, []*sdk.Tool, error) {
+func (h *Hub) open(server Server, revision string, deadline time.Time) (*link, []*sdk.Tool, error) {
 	kind, err := server.transport()
-	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+	if err = cmp.Or(context.Cause(h.life), err); err != nil {
 		return nil, nil, err
 	}
-	l := &link{Server: server, heard: make(chan struct{}, 1)}
-	l.ctx, l.fail = context.WithCancelCause(ctx)
+	l := &link{Server: server, hub: h, heard: make(chan struct{}, 1)}
+	l.ctx, l.fail = context.WithCancelCause(h.life)
 	var wire sdk.Transport
 	if kind == stdio {
-		if l.process, err = start(l, opts.Dir); err != nil {
+		if l.process, err = start(l); err != nil {
 			return nil, nil, l.close(err)
 		}
 		wire = l.process
@@ -56,7 +56,7 @@ func open(ctx context.Context, server Server, opts Options, revision string, dea
 		l.fail(fmt.Errorf("it was not ready after %v; if it needs longer, raise its connect_timeout", l.ConnectTimeout))
 	})
 	defer timer.Stop()
-	client := sdk.NewClient(&sdk.Implementation{Name: "mini-agentic", Version: cmp.Or(opts.Version, "unknown")},
+	client := sdk.NewClient(&sdk.Implementation{Name: "mini-agentic", Version: cmp.Or(h.opts.Version, "unknown")},
 		&sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
 	l.session, err = await(l.ctx, func() (*sdk.ClientSession, error) {
 		return client.Connect(l.ctx, wire, &sdk.ClientSessionOptions{ProtocolVersion: revision})

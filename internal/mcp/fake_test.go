@@ -63,6 +63,16 @@ func play(role string) {
 		signal.Ignore(syscall.SIGTERM)
 		fmt.Println("up")
 		time.Sleep(time.Minute)
+	case "mute":
+		time.Sleep(time.Minute)
+	case "installer":
+		stopped := make(chan os.Signal, 1)
+		signal.Notify(stopped, syscall.SIGTERM)
+		_ = os.WriteFile(os.Getenv("HALF_DONE"), nil, 0o600)
+		<-stopped
+		time.Sleep(2 * grace)
+		_ = os.Remove(os.Getenv("HALF_DONE"))
+		return
 	case "crash":
 		fmt.Fprintln(os.Stderr, strings.Repeat("noise\n", 100_000)+"\x1b[31mbad token "+os.Getenv("API_TOKEN"))
 		os.Exit(3)

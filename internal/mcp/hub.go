@@ -37,7 +37,9 @@ const (
 
 // Hub is the connections to a set of servers. It is safe for concurrent use.
 type Hub struct {
+	opts    Options
 	peers   []*peer
+	life    context.Context // ends when the hub closes
 	stop    context.CancelCauseFunc
 	running sync.WaitGroup
 }
@@ -46,13 +48,13 @@ var errClosed = errors.New("the connection was closed")
 
 // Connect returns at once, and connects to the servers side by side.
 func Connect(servers []Server, opts Options) *Hub {
-	ctx, stop := context.WithCancelCause(context.Background())
-	h := &Hub{stop: stop}
+	h := &Hub{opts: opts}
+	h.life, h.stop = context.WithCancelCause(context.Background())
 	for _, server := range servers {
 		server.ConnectTimeout = cmp.Or(server.ConnectTimeout, opts.ConnectTimeout, 10*time.Second)
 		server.ExecuteTimeout = cmp.Or(server.ExecuteTimeout, opts.ExecuteTimeout, time.Minute)
 		server.SSEReadTimeout = cmp.Or(server.SSEReadTimeout, opts.SSEReadTimeout, 2*time.Minute)
-		p := &peer{Server: server, opts: opts, life: ctx, state: connecting, settled: make(chan struct{}), calls: make(chan *call)}
+		p := &peer{Server: server, hub: h, state: connecting, settled: make(chan struct{}), calls: make(chan *call)}
 		h.peers = append(h.peers, p)
 		h.running.Go(p.serve)
 	}

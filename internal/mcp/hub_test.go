@@ -13,7 +13,7 @@ import (
 
 func TestServerThatNeverConnects(t *testing.T) {
 	for role, want := range map[string][]string{
-		"silent":    {"not ready after 300ms", "connect_timeout"},
+		"mute":      {"not ready after 300ms", "connect_timeout"},
 		"crash":     {"exit status 3", "\nbad token [redacted]"},
 		"countless": {"5000 tools"},
 		"rubbish":   {"more than the limit", "y\ny"},
@@ -23,9 +23,9 @@ func TestServerThatNeverConnects(t *testing.T) {
 			t.Parallel()
 			bad := fake(role)
 			bad.Name, bad.Env["API_TOKEN"] = "bad", "s3cr3t-value"
-			if role == "silent" {
+			if role == "mute" {
 				bad.ConnectTimeout = 300 * time.Millisecond
-			} else { // a slow machine may stop a silent one before it has answered the roll
+			} else { // a slow machine may stop a mute one before it has answered the roll
 				defer newRoll(t, bad).gone(t, 1)
 			}
 			h, tools := connect(t, bad, fake("banner"))
@@ -122,7 +122,7 @@ func TestCancel(t *testing.T) {
 }
 
 func TestCloseWhileConnecting(t *testing.T) {
-	h := Connect([]Server{fake("silent")}, Options{ConnectTimeout: time.Hour})
+	h := Connect([]Server{fake("mute")}, Options{ConnectTimeout: time.Hour})
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	contains(t, h.Wait(ctx), "canceled")

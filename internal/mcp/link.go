@@ -23,6 +23,7 @@ const (
 
 	pingTimeout = time.Second
 	grace       = 250 * time.Millisecond // for each step of a polite goodbye
+	tidyingUp   = 5 * time.Second        // for a program that is stopped before it was ready
 )
 
 var (
@@ -33,6 +34,7 @@ var (
 // link is one connection to a server.
 type link struct {
 	Server
+	hub     *Hub
 	ctx     context.Context // ends when the connection is of no more use
 	fail    context.CancelCauseFunc
 	session *sdk.ClientSession

@@ -14,9 +14,8 @@ import (
 // and takes the calls in turn, so that a caller can always walk away.
 type peer struct {
 	Server
-	opts    Options
-	life    context.Context // ends when the hub closes
-	settled chan struct{}   // closed when the first attempt to connect is over
+	hub     *Hub
+	settled chan struct{} // closed when the first attempt to connect is over
 	calls   chan *call
 	link    *link // nil while disconnected
 
@@ -44,7 +43,7 @@ func (p *peer) call(ctx context.Context, name string, args json.RawMessage) (*sd
 			return c.result, c.err
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-p.life.Done():
+		case <-p.hub.life.Done():
 			return nil, p.failure(errClosed)
 		}
 	}
@@ -70,7 +69,7 @@ func (p *peer) serve() {
 			if err := p.disconnect(context.Cause(p.link.ctx)); !told {
 				p.report(err)
 			}
-		case <-p.life.Done():
+		case <-p.hub.life.Done():
 			if err = errClosed; p.link != nil {
 				_ = p.disconnect(err) // nobody is left to tell
 			}
@@ -106,7 +105,7 @@ func (p *peer) run(c *call) (*sdk.CallToolResult, error) {
 }
 
 func (p *peer) connect() error {
-	l, tools, err := dial(p.life, p.Server, p.opts)
+	l, tools, err := p.hub.dial(p.Server)
 	if err != nil {
 		return err
 	}
@@ -133,7 +132,7 @@ func (p *peer) enter(state string, err error) error {
 func (p *peer) report(err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.life.Err() == nil {
+	if p.hub.life.Err() == nil {
 		p.problems = append(p.problems, err)
 	}
 }

@@ -68,7 +68,7 @@ type process struct {
 
 var errExited = errors.New("it stopped")
 
-func start(l *link, dir string) (*process, error) {
+func start(l *link) (*process, error) {
 	p := &process{link: l, cmd: exec.Command(program(l.Server), l.Args...), exited: make(chan struct{})}
 	// Wait would close a StdoutPipe under a last answer that is still unread.
 	output, theirs, err := os.Pipe()
@@ -76,7 +76,7 @@ func start(l *link, dir string) (*process, error) {
 		return nil, err
 	}
 	defer theirs.Close()
-	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = dir, environment(l.Env), theirs, &p.printed
+	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = l.hub.opts.Dir, environment(l.Env), theirs, &p.printed
 	p.cmd.WaitDelay = grace // its children may hold standard error open
 	if p.input, err = p.cmd.StdinPipe(); err == nil {
 		p.tree, err = startTree(p.cmd)
@@ -141,17 +141,24 @@ func (p *process) stop(reason error) error {
 	p.input.Close()
 	if !p.leaves(grace / 5) {
 		p.tree.terminate()
-		p.leaves(grace)
 	}
-	p.tree.kill()
-	p.output.Close()
-	if p.leaves(4*grace) && errors.Is(reason, errExited) {
+	if !p.leaves(grace) && p.link.session == nil {
+		// It may still be installing itself. Killed before it has tidied up, npx never starts it again.
+		p.link.hub.running.Go(func() { p.killAfter(tidyingUp) })
+	} else if p.killAfter(0) && errors.Is(reason, errExited) {
 		reason = fmt.Errorf("%w (%v)", errExited, p.cmd.ProcessState)
 	}
 	if printed := p.printed.String(); printed != "" && !errors.Is(reason, errClosed) {
 		return fmt.Errorf("%w. It last printed:\n%s", reason, printed)
 	}
 	return reason
+}
+
+func (p *process) killAfter(patience time.Duration) (gone bool) {
+	p.leaves(patience)
+	p.tree.kill()
+	p.output.Close()
+	return p.leaves(4 * grace)
 }
 
 func (p *process) leaves(within time.Duration) bool {

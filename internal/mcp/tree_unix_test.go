@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 )
 
 func init() {
@@ -44,4 +46,20 @@ func TestServersOutliveCtrlCButNotTheAgent(t *testing.T) {
 	}
 	check(t, syscall.Kill(-agent.Process.Pid, syscall.SIGKILL))
 	processes.gone(t, 3)
+}
+
+func TestServerThatIsNotReadyMayTidyUp(t *testing.T) {
+	server, halfDone := fake("installer"), filepath.Join(t.TempDir(), "half-done")
+	server.Env["HALF_DONE"] = halfDone
+	h := Connect([]Server{server}, Options{ConnectTimeout: time.Minute})
+	for _, err := os.Stat(halfDone); err != nil; _, err = os.Stat(halfDone) {
+		if problems := h.Problems(); len(problems) > 0 {
+			t.Fatal(problems)
+		}
+		time.Sleep(time.Millisecond)
+	}
+	h.Close()
+	if _, err := os.Stat(halfDone); err == nil {
+		t.Error("it was killed first")
+	}
 }
