@@ -32,6 +32,12 @@ func needlesOf(re *syntax.Regexp) (needles []needle) {
 		for part := range strings.FieldsFuncSeq(string(re.Rune), unlike) {
 			needles = better(needles, []needle{newNeedle(part, fold)})
 		}
+		if first := re.Rune[0]; needles == nil && first != utf8.RuneError { // every case of one letter, then
+			needles = append(needles, newNeedle(string(first), false))
+			for r := unicode.SimpleFold(first); r != first; r = unicode.SimpleFold(r) {
+				needles = append(needles, newNeedle(string(r), false))
+			}
+		}
 	case syntax.OpCharClass:
 		for i := 0; i < len(re.Rune); i += 2 {
 			for r := re.Rune[i]; r <= re.Rune[i+1]; r++ {

@@ -59,7 +59,7 @@ func (f *Files) grep(ctx context.Context, args grepArgs) (tool.Result, error) {
 	found, err := grepArea(ctx, area, query, "")
 	if errors.Is(err, search.ErrWithheld) {
 		if err := f.opts.Disclose(ctx, area.name); err != nil {
-			return tool.Result{}, err
+			return tool.Result{}, &fs.PathError{Op: "grep", Path: area.name, Err: err}
 		}
 		query.Withhold = false
 		found, err = grepArea(ctx, area, query, "")

@@ -179,13 +179,13 @@ func TestGrepGuardsSecrets(t *testing.T) {
 	check(guarded, `grep {"pattern":"KEY=3"}`, "main.go:1:KEY=3"+note)
 	check(guarded, `grep {"pattern":"KEY=","path":".env"}`, ".env:1:KEY=1", ".env")
 	answer = tool.ErrDeclined
-	check(guarded, `grep {"pattern":"KEY=","path":"deploy"}`, `{"error":"declined"}`)
+	check(guarded, `grep {"pattern":"KEY=","path":"deploy"}`, `{"error":"declined","path":"deploy"}`)
 	if !slices.Equal(asked, []string{".env", "deploy"}) {
 		t.Errorf("asked about %q", asked)
 	}
 	check(searchFixture(t, content, FileOptions{}), `grep {"pattern":"KEY="}`, ".env:1:KEY=1\ndeploy:2:KEY=2\nmain.go:1:KEY=3", ".env", "deploy")
 	if os.Symlink(".env", guarded.ws.Abs("link")) == nil {
-		check(guarded, `grep {"pattern":"KEY=","path":"link"}`, `{"error":"declined"}`)
+		check(guarded, `grep {"pattern":"KEY=","path":"link"}`, `{"error":"declined","path":"link"}`)
 	}
 }
 
