@@ -19,6 +19,13 @@ const (
 	usualExpiry   = "5m"
 )
 
+// Load does what the first Chat otherwise would: it loads the model and settles
+// its window. From then on, Describe gives the window that requests really have.
+func (c *Client) Load(ctx context.Context) error {
+	_, err := c.prepare(ctx)
+	return err
+}
+
 // Warm loads the model and has it evaluate req, so that a later request which
 // starts the same way finds its prefix in the cache.
 func (c *Client) Warm(ctx context.Context, req llm.Request) error {

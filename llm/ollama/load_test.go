@@ -29,6 +29,10 @@ func TestWindowIsFittedOnce(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			server := serve(t, llmtest.Ollama(agreeable(), llmtest.OllamaOptions{GPUWindow: tt.gpu}))
 			client := server.client(t, Options{Window: tt.asked})
+			err := client.Load(t.Context())
+			if info, _ := client.Describe(t.Context()); err != nil || info.Window != tt.window {
+				t.Errorf("after Load the window is %d: %v", info.Window, err)
+			}
 			_, deltas := chat(t, client, hello())
 			if told := deltas[0].Kind == llm.DeltaNotice; told != (tt.notice != "") || !strings.Contains(deltas[0].Text, tt.notice) {
 				t.Errorf("deltas = %+v, want the notice %q", deltas, tt.notice)

@@ -25,7 +25,7 @@ type card struct {
 }
 
 // Describe implements llm.Describer. It asks the server once and loads nothing.
-// The first Warm or Chat may lower the window to fit the GPU.
+// The first Load, Warm or Chat may lower the window to fit the GPU.
 func (c *Client) Describe(ctx context.Context) (llm.Info, error) {
 	model, err := c.describe(ctx)
 	return model.Info, err
