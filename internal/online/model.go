@@ -67,7 +67,7 @@ func (m *Model) connect(listing Listing, window int) (llm.Model, error) {
 	}
 	return openai.New(openai.Options{
 		BaseURL: base + "/v1", Model: listing.Name, APIKey: m.Service.Token, Window: window, Think: m.Think,
-		Responses: listing.Protocol == "openai-responses",
+		Responses: listing.Protocol == "openai-responses", Temperature: listing.Temperature,
 	})
 }
 

@@ -42,3 +42,14 @@ func TestOnlyALackOfCreditsPointsToLocalModels(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCataloguesTemperatureIsSent(t *testing.T) {
+	for _, protocol := range []string{"openai", "openai-responses"} {
+		for _, advice := range []string{`"temperature":0.2`, `"temperature":null`} {
+			sent, _ := ask(t, `"protocol":"`+protocol+`",`+advice, http.StatusPaymentRequired)
+			if strings.Contains(sent, advice) != strings.HasSuffix(advice, "0.2") {
+				t.Errorf("%s, %s: got %s", protocol, advice, sent)
+			}
+		}
+	}
+}

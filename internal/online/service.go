@@ -36,6 +36,8 @@ type Listing struct {
 	Tools       bool   `json:"tools"`
 	Vision      bool   `json:"vision"`
 	Thinking    bool   `json:"thinking"`
+	// Temperature is nil unless the service advises one.
+	Temperature *float64 `json:"temperature"`
 }
 
 // ErrSignedOut means that there is no token for the service, or no service.

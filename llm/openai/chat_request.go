@@ -38,7 +38,7 @@ type chatReasoning struct {
 
 func (c *Client) chatRequest(draft *wire.Draft) ([]byte, error) {
 	fillReasoning := !draft.Try(bareReplies)
-	fields := commonFields(draft, func(function wire.Object) wire.Object {
+	fields := c.commonFields(draft, func(function wire.Object) wire.Object {
 		return wire.Object{"type": "function", "function": function}
 	})
 	if draft.Try(streamUsage) {

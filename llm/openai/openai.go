@@ -23,15 +23,18 @@ type Options struct {
 	// Window is the context size in tokens; 0 leaves it to the server.
 	Window int
 	Think  llm.Think
+	// Temperature, if nil, is left to the server.
+	Temperature *float64
 }
 
 // Client is a model behind one of OpenAI's protocols. It is safe for concurrent use.
 type Client struct {
-	responses  bool
-	think      llm.Think
-	catalog    wire.Catalog
-	negotiator wire.Negotiator
-	history    wire.History[encoded]
+	responses   bool
+	think       llm.Think
+	temperature *float64
+	catalog     wire.Catalog
+	negotiator  wire.Negotiator
+	history     wire.History[encoded]
 }
 
 // New returns a client, and contacts nobody.
@@ -41,9 +44,10 @@ func New(opts Options) (*Client, error) {
 		return nil, err
 	}
 	return &Client{
-		responses: opts.Responses,
-		think:     opts.Think,
-		catalog:   wire.Catalog{Server: server, Model: opts.Model, Window: opts.Window},
+		responses:   opts.Responses,
+		think:       opts.Think,
+		temperature: opts.Temperature,
+		catalog:     wire.Catalog{Server: server, Model: opts.Model, Window: opts.Window},
 	}, nil
 }
 
@@ -81,8 +85,11 @@ var (
 )
 
 // commonFields returns the fields that both protocols have. Each has its own way to wrap a function as a tool.
-func commonFields(draft *wire.Draft, asTool func(function wire.Object) wire.Object) wire.Object {
+func (c *Client) commonFields(draft *wire.Draft, asTool func(function wire.Object) wire.Object) wire.Object {
 	fields := wire.Object{"model": draft.Name, "stream": true}
+	if c.temperature != nil {
+		fields["temperature"] = *c.temperature
+	}
 	var tools []wire.Object
 	for _, tool := range draft.Tools {
 		tools = append(tools, asTool(wire.Object{"name": tool.Name, "description": tool.Description, "parameters": wire.Schema(tool)}))

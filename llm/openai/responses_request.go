@@ -22,7 +22,7 @@ const (
 )
 
 func (c *Client) responsesRequest(draft *wire.Draft) ([]byte, error) {
-	fields := commonFields(draft, func(function wire.Object) wire.Object {
+	fields := c.commonFields(draft, func(function wire.Object) wire.Object {
 		// Strict is the default here, and makes every parameter required.
 		function["type"], function["strict"] = "function", false
 		return function
