@@ -127,7 +127,7 @@ func (a *Agent) drive(ctx context.Context, label string, start func(*agent.Loop)
 
 // prepare reaches the model and readies the loop for it.
 func (a *Agent) prepare(ctx context.Context) error {
-	model, info, err := a.link.open(ctx)
+	model, info, err := a.link.load(ctx)
 	if err != nil {
 		return err
 	}

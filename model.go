@@ -77,6 +77,22 @@ func (l *link) open(ctx context.Context) (llm.Model, llm.Info, error) {
 	return l.model, info, nil
 }
 
+// load is open for a request, which needs the window that Ollama settles on as it loads the model.
+func (l *link) load(ctx context.Context) (llm.Model, llm.Info, error) {
+	if _, _, err := l.open(ctx); err != nil {
+		return nil, llm.Info{}, err
+	}
+	l.mu.Lock()
+	client := l.client
+	l.mu.Unlock()
+	if server, ok := client.(interface{ Load(context.Context) error }); ok {
+		if err := server.Load(ctx); err != nil {
+			return nil, llm.Info{}, err
+		}
+	}
+	return l.open(ctx)
+}
+
 func (l *link) close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
