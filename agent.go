@@ -81,6 +81,9 @@ func (a *Agent) Ask(ctx context.Context, prompt string, images ...llm.Image) (an
 // sequence early cancels the request.
 func (a *Agent) Stream(ctx context.Context, prompt string, images ...llm.Image) iter.Seq2[agent.Event, error] {
 	return a.drive(ctx, prompt, func(loop *agent.Loop) iter.Seq2[agent.Event, error] {
+		if _, canRead := loop.Tools.Find("read"); canRead {
+			loop.Opening = a.project.files.Opening(prompt)
+		}
 		return loop.Run(ctx, a.userMessage(ctx, prompt, images))
 	})
 }

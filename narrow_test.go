@@ -23,29 +23,59 @@ func TestTheGrammarAllowsOnlyCallsThatCanWork(t *testing.T) {
 		readIgnored = `{"name":"read","arguments":{"path":"out.log"}}`
 		readAbsent  = `{"name":"read","arguments":{"path":"b.txt"}}`
 		edit        = `{"name":"edit","arguments":{"path":"src/a.txt","old":"a","new":"b"}}`
+		editNowhere = `{"name":"edit","arguments":{"path":"src/a.txt","new":"b"}}`
+		editRange   = `{"name":"edit","arguments":{"path":"src/a.txt","start_line":1,"end_line":1,"new":"b"}}`
+		overwrite   = `{"name":"write","arguments":{"path":"out.log","content":""}}`
+		answer      = `{"answer":"done"}`
 		write       = `{"name":"write","arguments":{"path":"b.txt","content":""}}`
 		writeAway   = `{"name":"write","arguments":{"path":"/home/user/b.txt","content":""}}`
 	)
-	model := llmtest.Script(llmtest.Say(read), llmtest.Say(read), llmtest.Say(write), llmtest.Say(`{"answer":"done"}`))
-	dir := folder(t, "src/a.txt", "a", ".gitignore", "*.log", "out.log", "")
+	model := llmtest.Script(llmtest.Say(read), llmtest.Say(read), llmtest.Say(overwrite), llmtest.Say(write), llmtest.Say(answer))
+	dir := folder(t, "src/a.txt", "a", ".gitignore", "*.log", "out.log", "unread")
 	ask(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir, Without: []string{"run"}}), "go")
 
 	for n, replies := range []map[string]bool{
 		{read: true, readIgnored: true, readAbsent: false, edit: false, write: true, writeAway: false},
-		{read: true, edit: true},
-		{read: false, edit: true}, // after a repeat
-		{read: true, readAbsent: true},
+		{read: true, edit: true, editRange: true, editNowhere: false},
+		{read: false, edit: true, answer: true}, // after a repeat
+		{read: true, answer: false},             // after a refused change
+		{read: true, readAbsent: true, answer: true},
 	} {
-		var schema jsonschema.Schema
-		check(t, json.Unmarshal(model.Requests()[n].Schema, &schema))
-		grammar, err := schema.Resolve(nil)
-		check(t, err)
-		for text, allowed := range replies {
-			var reply any
-			check(t, json.Unmarshal([]byte(text), &reply))
-			if (grammar.Validate(reply) == nil) != allowed {
-				t.Errorf("request %d should allow %s: %v", n, text, allowed)
-			}
+		wantGrammar(t, model.Requests()[n], replies)
+	}
+}
+
+func TestTheGrammarStartsWithTheFileThatIsNamed(t *testing.T) {
+	const (
+		read   = `{"name":"read","arguments":{"path":"a.txt"}}`
+		other  = `{"name":"read","arguments":{"path":"b.txt"}}`
+		run    = `{"name":"run","arguments":{"command":"ls"}}`
+		write  = `{"name":"write","arguments":{"path":"a.txt","content":""}}`
+		answer = `{"answer":"done"}`
+	)
+	model := llmtest.Script(llmtest.Say(read), llmtest.Say(answer), llmtest.Say(answer))
+	dir := folder(t, "a.txt", "a", "b.txt", "b", ".env", "KEY=1")
+	agent := start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir})
+	ask(t, agent, "Fix `a.txt`.")
+	ask(t, agent, "Is a.txt like c.txt? Leave .env alone.")
+
+	wantGrammar(t, model.Requests()[0], map[string]bool{read: true, run: true, other: false, write: false, answer: false})
+	for _, later := range model.Requests()[1:] {
+		wantGrammar(t, later, map[string]bool{other: true, write: true, answer: true})
+	}
+}
+
+func wantGrammar(t *testing.T, req llm.Request, replies map[string]bool) {
+	t.Helper()
+	var schema jsonschema.Schema
+	check(t, json.Unmarshal(req.Schema, &schema))
+	grammar, err := schema.Resolve(nil)
+	check(t, err)
+	for text, allowed := range replies {
+		var reply any
+		check(t, json.Unmarshal([]byte(text), &reply))
+		if (grammar.Validate(reply) == nil) != allowed {
+			t.Errorf("after %d messages, the grammar should allow %s: %v", len(req.Messages), text, allowed)
 		}
 	}
 }

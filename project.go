@@ -116,7 +116,7 @@ func absolute(paths ...string) (all []string) {
 func (p *project) chooseTools(opts Options) error {
 	f, vouch := p.files, p.gate.vouch
 	p.tools = tool.Set{
-		f.Tree(), f.Ls(), f.Find(), vouch(f.Grep()), vouch(f.Read()),
+		f.Tree(), f.Ls(), vouch(f.Find()), vouch(f.Grep()), vouch(f.Read()),
 		vouch(p.keepKeys(f.Edit())), vouch(p.keepKeys(f.Write())), f.Mkdir(),
 		p.watchOutput(toolbox.Run(toolbox.RunOptions{Session: p.shell, Approve: p.gate.command, Around: p.changes.around})),
 	}

@@ -19,10 +19,10 @@ func (r *request) ask(ctx context.Context, answerOnly bool) (llm.Message, error)
 	for crashes, overflows := 0, 0; ; {
 		r.lightenIfHeavy(ctx)
 		history := r.Log.Messages()
-		reply, err := r.chat(ctx, llm.Request{Messages: history, AnswerOnly: answerOnly}, r.forward)
+		reply, err := r.chat(ctx, llm.Request{Messages: history, AnswerOnly: answerOnly, Unfinished: r.mustCall}, r.forward)
 		if err == nil {
 			r.gauge.observe(r.preambleSize()+size(history), reply.Usage.Input)
-			if !reply.Cut {
+			if r.cut = reply.Cut; !reply.Cut {
 				return reply.Message, nil
 			}
 			if overflows++; overflows > overflowRetries || !r.crowdedOut(reply) || !r.makeRoom(ctx) {
@@ -74,8 +74,14 @@ func (r *request) chat(ctx context.Context, req llm.Request, emit func(llm.Delta
 
 // narrow also withholds, for one reply, a tool whose call the model has just repeated.
 func (r *request) narrow(name string) llm.Narrowing {
+	if r.rounds == 0 && r.Opening != nil {
+		if forms, allowed := r.Opening[name]; allowed {
+			return forms
+		}
+		return llm.Narrowing{}
+	}
 	if name == r.repeats.stuckOn && r.repeats.lastCaught == r.rounds {
-		return llm.Narrowing{"": llm.Nothing}
+		return llm.Narrowing{}
 	}
 	if t, _ := r.Tools.Find(name); t.Narrow != nil {
 		return t.Narrow()

@@ -14,6 +14,10 @@ import (
 // maxSideBySide bounds the memory that one reply's reads can take.
 const maxSideBySide = 8
 
+// maxSecondTries is how often a request holds a model to another call after a
+// refused change. Pressed harder, small ones change something at random.
+const maxSecondTries = 2
+
 // job is one call on its way to a result.
 type job struct {
 	call   llm.Call
@@ -129,6 +133,10 @@ func (r *request) report(j *job, limit int, last bool) {
 		r.anyCallRan = true
 		r.state.observe(result)
 		r.repeats.observe(j.tool, j.call, result)
+		if j.tool.Effect == tool.Writes && result.Failed {
+			r.refusals++
+			r.mustCall = r.refusals <= maxSecondTries
+		}
 	}
 
 	message := resultMessage(j.call, result)

@@ -63,6 +63,8 @@ type Result struct {
 	Usage  llm.Usage
 	// Changed lists the files that the request changed.
 	Changed []string
+	// Cut is true when the token limit cut Text short.
+	Cut bool
 }
 
 // Failed returns the result and the error of a request that err has ended.

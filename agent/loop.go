@@ -21,6 +21,9 @@ type Loop struct {
 	Tools  tool.Set
 	Log    Log
 	Limits Limits
+	// Opening, if set, lists by tool the calls that the next request may start
+	// with. Only a model whose replies follow a grammar is held to it.
+	Opening map[string]llm.Narrowing
 
 	gauge gauge
 }
@@ -75,6 +78,7 @@ func (r *request) run(ctx context.Context) (Result, error) {
 			return Result{}, err
 		}
 		r.rounds++
+		r.mustCall = false
 
 		calls := reply.Calls()
 		if len(calls) == 0 {

@@ -24,8 +24,13 @@ type request struct {
 	state    state
 	repeats  repeats
 
+	refusals  int // changes to files that were refused
 	malformed int // unusable replies in a row
 	tolerated int // a history size that compaction has failed to improve on
+
+	// mustCall keeps a small model from answering before it has looked, or straight after a refused change.
+	mustCall bool
+	cut      bool // the last reply ran into the token limit
 
 	askedAgain, nudged, anyCallRan, declined, warnedOfLog bool
 }
@@ -54,7 +59,7 @@ func (l *Loop) stream(ctx context.Context, work func(context.Context, *request) 
 		if err != nil {
 			result, err = Failed(ctx, err)
 		}
-		result.Rounds, result.Usage, result.Changed = r.rounds, r.usage, r.state.changed
+		result.Rounds, result.Usage, result.Changed, result.Cut = r.rounds, r.usage, r.state.changed, r.cut
 		if listening {
 			yield(result, err)
 		}
@@ -70,6 +75,7 @@ func (r *request) begin(prompt llm.Message) {
 	}
 	r.before = r.Log.Messages()
 	r.promptAt = len(r.before)
+	r.mustCall = r.Opening != nil
 	r.add(prompt)
 }
 
@@ -77,7 +83,7 @@ func (r *request) begin(prompt llm.Message) {
 // or if keeping it would make every later request fail too.
 func (r *request) abandon(ctx context.Context, err error) {
 	takenBack := ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrSteered)
-	hopeless := llm.IsKind(err, llm.Overflow) || llm.IsKind(err, llm.Rejected) ||
+	hopeless := llm.IsKind(err, llm.Overflow) || llm.IsKind(err, llm.Rejected) || llm.IsKind(err, llm.Declined) ||
 		llm.IsKind(err, llm.Unreachable) || llm.IsKind(err, llm.NoModel)
 	if !r.anyCallRan && (takenBack || hopeless) {
 		r.record(llm.Between(r.Log.Messages(), r.before))

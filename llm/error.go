@@ -33,6 +33,7 @@ const (
 	Malformed                    // the model wrote a call that cannot be parsed
 	NoTools                      // the model or server takes no tools
 	NoModel                      // the server has no such model
+	Declined                     // the provider's filter stopped the reply
 )
 
 func (e *Error) Error() string {

@@ -54,6 +54,9 @@ type Request struct {
 	// Narrow, if set, says which arguments a tool can use just now. It serves to
 	// constrain a reply, and is never part of the prompt.
 	Narrow func(tool string) Narrowing
+	// Unfinished says that an answer would be premature. Like Narrow, it only
+	// serves to constrain a reply.
+	Unfinished bool
 	// AnswerOnly says that calls in the reply will be dropped. Tools are still
 	// sent, so that the prompt's prefix stays the same.
 	AnswerOnly bool
@@ -70,11 +73,15 @@ type ToolSpec struct {
 	Schema      json.RawMessage `json:"schema"`
 }
 
-// Narrowing gives some of a tool's parameters a stricter JSON Schema.
-type Narrowing map[string]string
+// Narrowing lists the forms that a call may take. Nil allows every form that
+// the tool's schema does, and an empty list none.
+type Narrowing []Form
 
-// Nothing is the schema that no value fits.
-const Nothing = "false"
+// Form gives some of a tool's parameters a stricter JSON Schema, and requires them.
+type Form map[string]string
+
+// Absent is the schema of a parameter that a [Form] leaves out.
+const Absent = "false"
 
 // Reply is a model's finished message.
 type Reply struct {

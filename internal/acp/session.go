@@ -75,12 +75,6 @@ func (s *session) handle(ctx context.Context, p prompt) (sdk.StopReason, error) 
 	return reason, err
 }
 
-// The agent reports these two outcomes only in words.
-const (
-	replyWasCut      = "token limit"
-	providerDeclined = "declined to give this reply"
-)
-
 func (s *session) ask(ctx context.Context, p prompt) (sdk.StopReason, error) {
 	reason, before := sdk.StopReasonEndTurn, len(s.Agent.History())
 	s.declinedSetup = false
@@ -90,25 +84,18 @@ func (s *session) ask(ctx context.Context, p prompt) (sdk.StopReason, error) {
 		case s.declinedSetup && ctx.Err() == nil: // the error's advice is for the command line
 			s.Notify("There is no model yet. Send the prompt again to be asked again, or add --provider and --model to the agent's arguments.")
 			return reason, nil
-		case strings.Contains(err.Error(), providerDeclined) && len(s.Agent.History()) == before:
+		case llm.IsKind(err, llm.Declined) && len(s.Agent.History()) == before:
 			s.Notify(err.Error())
 			return sdk.StopReasonRefusal, nil // which also tells the editor that the prompt was dropped
 		default:
 			return "", err
 		}
 		s.view.event(event)
-		switch event := event.(type) {
-		case agent.Notice:
-			if strings.Contains(event.Text, replyWasCut) {
-				reason = sdk.StopReasonMaxTokens
-			}
-		case agent.Continued:
-			reason = sdk.StopReasonEndTurn
-		case agent.Result:
-			if event.Stop != agent.StopAnswer {
-				s.Notify(console.DescribeStop(event.Stop))
-				reason = sdk.StopReasonMaxTurnRequests
-			}
+		if result, ok := event.(agent.Result); ok && result.Stop != agent.StopAnswer {
+			s.Notify(console.DescribeStop(result.Stop))
+			reason = sdk.StopReasonMaxTurnRequests
+		} else if result.Cut {
+			reason = sdk.StopReasonMaxTokens
 		}
 	}
 	if info, err := s.Agent.Model(ctx); err == nil && info.Window > 0 {

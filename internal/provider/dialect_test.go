@@ -127,7 +127,7 @@ func TestFilteredReply(t *testing.T) {
 		OpenAIResponses: `{"type":"response.incomplete","response":{"incomplete_details":{"reason":"content_filter"},"usage":{"input_tokens":9}}}`,
 	} {
 		err := hello(t, open(t, target{provider: provider}.serve(t, &canned{events: events})))
-		if usage := wantFailure(t, err, llm.Rejected, "declined").Usage; usage.Input != 9 {
+		if usage := wantFailure(t, err, llm.Declined, "declined").Usage; usage.Input != 9 {
 			t.Errorf("%s: usage = %+v", provider, usage)
 		}
 	}

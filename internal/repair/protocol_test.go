@@ -93,7 +93,10 @@ func TestReplySchema(t *testing.T) {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}
-	if text := replySchema(request()); !strings.Contains(string(text), `"required":["path","old","new"]`) {
+	// A grammar puts required properties first.
+	req := request()
+	req.Narrow = func(string) llm.Narrowing { return llm.Narrowing{{"old": `{"type":"string"}`}} }
+	if text := replySchema(req); !strings.Contains(string(text), `"required":["path","old","new"]`) {
 		t.Errorf("a grammar would put new before old: %s", text)
 	}
 }

@@ -14,7 +14,6 @@ import (
 type schema struct {
 	types      []string // none allows any value
 	enum       string
-	narrowed   string // a stricter schema, fit for a grammar as it is
 	items      *schema
 	names      []string
 	properties map[string]*schema

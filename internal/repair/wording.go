@@ -16,11 +16,27 @@ To use a tool: {"name": "TOOL", "arguments": {...}}
 When the task is done: {"answer": "your reply to the user"}
 Requests that start with "Example:" are made up.`
 
-// examples change nothing, because a model that is lost will copy one: shown an
-// edit, a tiny model edits when it is asked a question.
-var examples = []struct{ request, tool, args, result, answer string }{
-	{"Run git status", "run", `{"command": "git status"}`, "exit_code=0\nnothing to commit\n\nSTATE last exit code: 0", "There is nothing to commit."},
-	{"Which port is set in app.ini?", "read", `{"path": "app.ini"}`, "1|port = 81", "The port is 81."},
+type example struct {
+	request string
+	steps   []exampleStep
+	answer  string
+}
+
+type exampleStep struct{ tool, args, result string }
+
+// A model that is lost copies the last example, so that one changes nothing.
+// Without the edit, it reads a file and then only claims the change.
+var examples = []example{
+	{"Run git status", []exampleStep{
+		{"run", `{"command": "git status"}`, "exit_code=0\nnothing to commit\n\nSTATE last exit code: 0"},
+	}, "There is nothing to commit."},
+	{"Make area in shapes.py use the height", []exampleStep{
+		{"read", `{"path": "shapes.py"}`, "1|def area(w, h):\n2|    return w * w"},
+		{"edit", `{"path": "shapes.py", "old": "return w * w", "new": "return w * h"}`, "Edited shapes.py. It now reads:\n1|def area(w, h):\n2|    return w * h"},
+	}, "area now uses the height."},
+	{"Which colour is set in app.ini?", []exampleStep{
+		{"read", `{"path": "app.ini"}`, "1|colour = red"},
+	}, "The colour is red."},
 }
 
 func instructions(tools []llm.ToolSpec) string {
@@ -32,16 +48,19 @@ func instructions(tools []llm.ToolSpec) string {
 	return text.String() + "\n" + rules
 }
 
-// exampleTurns opens a conversation with the examples whose tool is on offer.
+// exampleTurns opens a conversation with the examples whose tools are on offer.
 // Given the same in its system text, a tiny model repeats its call and never answers.
 func exampleTurns(tools []llm.ToolSpec) []llm.Message {
 	var turns []llm.Message
 	for _, example := range examples {
-		if slices.Contains(toolNames(tools), example.tool) {
-			turns = append(turns,
-				llm.UserText("Example: "+example.request), llm.AssistantText(callText(example.tool, example.args)),
-				llm.UserText(resultText(example.tool, example.result)), llm.AssistantText(answerText(example.answer)))
+		if slices.ContainsFunc(example.steps, func(step exampleStep) bool { return !slices.Contains(toolNames(tools), step.tool) }) {
+			continue
 		}
+		turns = append(turns, llm.UserText("Example: "+example.request))
+		for _, step := range example.steps {
+			turns = append(turns, llm.AssistantText(callText(step.tool, step.args)), llm.UserText(resultText(step.tool, step.result)))
+		}
+		turns = append(turns, llm.AssistantText(answerText(example.answer)))
 	}
 	return turns
 }

@@ -36,8 +36,8 @@ type smallModel struct {
 	splitter string
 }
 
-// smallModels returns the candidates, the ablest first. SmolLM2 of these sizes
-// was not trained to call tools, so its template offers none.
+// smallModels returns the candidates, the ablest first. SmolLM2 cannot keep
+// up a conversation of native calls, so its template offers no tools.
 func smallModels() []smallModel {
 	return []smallModel{
 		{"Qwen/Qwen2.5-1.5B-Instruct", hermes, "qwen2"},
@@ -57,7 +57,7 @@ func (s *setup) importSmallModel(ctx context.Context) (string, error) {
 	if err != nil || hub.Host == "" {
 		return "", errors.New("HF_ENDPOINT is not a valid address; write it like https://huggingface.co")
 	}
-	offer := "Download a small model (3.1 GB at most) from " + hub.Host + " instead?"
+	offer := "Download a small model (3.5 GB at most) from " + hub.Host + " instead?"
 	if err := s.ask(ctx, "Ollama's registry cannot be reached", offer, byHand); err != nil {
 		return "", err
 	}

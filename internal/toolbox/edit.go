@@ -23,7 +23,7 @@ type editArgs struct {
 // Edit returns the tool that changes a part of a file.
 func (f *Files) Edit() tool.Tool {
 	t := tool.New("edit", "Change part of a file: new replaces old, or else lines start_line to end_line.", tool.Writes, f.edit)
-	t.Fingerprint, t.Narrow = f.knownState, f.seenPaths
+	t.Fingerprint, t.Narrow = f.knownState, f.possibleEdits
 	return t
 }
 

@@ -128,7 +128,7 @@ func TestFileCalls(t *testing.T) {
 		{`write {"path":"b.go","content":"1|package b\n2|\n"}`, "(2 lines).", "b.go", "package b\n\n"},
 		{`write {"path":"b.psv","content":"1|ant\n"}`, "line numbers", "b.psv", "1|ant\n"},
 		{`write {"path":"b.json","content":"{"}`, "syntax error", "b.json", "{"},
-		{call: `write {"path":"a.txt","content":"x"}`, want: "exists (3 lines) and write would erase it. Read it first"},
+		{call: `write {"path":"a.txt","content":"x"}`, want: "exists (3 lines) and write would erase it. Call read on it"},
 		{call: `write {"path":"src","content":"x"}`, want: "such as src/NAME"},
 		{call: `write {"path":"new/","content":""}`, want: "use mkdir"},
 		{call: `write {"path":"a.txt/x","content":""}`, want: "a.txt is a file"},
@@ -168,9 +168,9 @@ func TestWriteNeedsAllOfTheFileSeen(t *testing.T) {
 		t.Errorf("the same content changed %v", result.Changed)
 	}
 	r.Forget()
-	r.call(write, "Read it first")
+	r.call(write, "Call read on it")
 	r.call(`edit {"path":"a","old":"new","new":"newer"}`, "Edited")
-	r.call(write, "Read it first")
+	r.call(write, "Call read on it")
 }
 
 func TestFileChangedMeanwhile(t *testing.T) {
@@ -310,7 +310,7 @@ func TestLargeInput(t *testing.T) {
 	r.scope.Limit = 1000
 	r.call(`read {"path":"line"}`, "éé\n[line 1 of 2 is cut")
 	r.call(`read {"path":"line","start_line":2}`, "2|next")
-	r.call(`write {"path":"line","content":""}`, "Read it first")
+	r.call(`write {"path":"line","content":""}`, "Call read on it")
 	r.call(`edit {"path":"line","old":"éé","new":""}`, "200 or more")
 	r.call(`read {"path":"huge","start_line":900,"end_line":900}`, "900|this is line 900 of a file of moderate length\n[lines 900-900; read on")
 	r.call(`read {"path":"huge","start_line":1001}`, "[line 1001 is cut")

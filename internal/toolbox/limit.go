@@ -3,6 +3,8 @@ package toolbox
 import (
 	"fmt"
 	"strings"
+
+	"miniagentic/internal/termtext"
 )
 
 // resultLines is a result that keeps within a limit, notes at its end included.
@@ -37,7 +39,7 @@ func (r *resultLines) note(text string) {
 // notePassedOver names the paths that a search could not look into, if there are any.
 func (r *resultLines) notePassedOver(why string, paths []string) {
 	if len(paths) > 0 {
-		r.note(fmt.Sprintf("[%s: %s]", why, listed(paths, 3)))
+		r.note(fmt.Sprintf("[%s: %s]", why, termtext.List(paths, 3)))
 	}
 }
 
@@ -49,12 +51,4 @@ func firstLines(text string, limit int) string {
 		return text
 	}
 	return text[:max(0, strings.LastIndexByte(text[:max(0, limit)], '\n'))]
-}
-
-// listed joins the first few names, and counts the rest.
-func listed(names []string, few int) string {
-	if len(names) > few {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-	}
-	return strings.Join(names, ", ")
 }

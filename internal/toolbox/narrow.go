@@ -6,11 +6,14 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
+	"unicode"
 
 	"miniagentic/llm"
+	"miniagentic/workspace"
 )
 
-// maxChoices bounds a list of paths, since a grammar grows slow with its size.
+// maxChoices bounds a list of choices, since a grammar grows slow with its size.
 const maxChoices = 100
 
 // existingPaths holds read to the files that there are, where those are few.
@@ -34,31 +37,67 @@ func (f *Files) existingPaths() llm.Narrowing {
 			return nil
 		})
 	}
-	if visited > maxChoices {
+	switch {
+	case visited > maxChoices:
 		return nil
+	case len(paths) == 0:
+		return llm.Narrowing{}
 	}
-	return pathAmong(paths)
+	return llm.Narrowing{{"path": oneOf(paths...)}}
 }
 
-// seenPaths holds edit to the files that the model has looked at or written.
-func (f *Files) seenPaths() llm.Narrowing {
+// possibleEdits holds edit to the files that the model has seen or written, and
+// to one whole way of naming the place.
+func (f *Files) possibleEdits() llm.Narrowing {
+	const text, number = `{"type":"string","minLength":1}`, `{"type":"integer"}`
 	f.seen.mu.Lock()
 	defer f.seen.mu.Unlock()
-	if len(f.seen.files) > maxChoices {
+	paths, path := slices.DeleteFunc(slices.Sorted(maps.Keys(f.seen.files)), filepath.IsAbs), text
+	if len(paths) == 0 {
+		return llm.Narrowing{}
+	} else if len(paths) <= maxChoices {
+		path = oneOf(paths...)
+	}
+	return llm.Narrowing{
+		{"path": path, "old": text, "start_line": llm.Absent, "end_line": llm.Absent},
+		{"path": path, "old": llm.Absent, "start_line": number, "end_line": number},
+	}
+}
+
+// Opening returns the calls to start with if a request names a file that the
+// model has not seen: reading it, or a command. Left free, small models answer
+// from imagination or try to overwrite the file.
+func (f *Files) Opening(request string) map[string]llm.Narrowing {
+	const sentences = 500 // bytes; what follows is likely pasted
+	var named []string
+	for word := range strings.FieldsFuncSeq(request[:min(len(request), sentences)], endsPath) {
+		if word = strings.TrimRight(word, "."); !strings.ContainsAny(word, "./") {
+			continue
+		}
+		p, err := f.resolve(word)
+		if _, seen := f.seen.of(p.target); err != nil || seen || workspace.IsSecret(p.name) || workspace.IsSecret(p.target) {
+			continue
+		}
+		if info, err := f.ws.Stat(p.name); err == nil && info.Mode().IsRegular() {
+			named = append(named, p.name)
+		}
+	}
+	if named == nil {
 		return nil
 	}
-	return pathAmong(slices.DeleteFunc(slices.Sorted(maps.Keys(f.seen.files)), filepath.IsAbs))
+	return map[string]llm.Narrowing{"read": {{"path": oneOf(named...)}}, "run": nil}
+}
+
+func endsPath(c rune) bool {
+	return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("._-/", c)
 }
 
 // relativePaths keeps write from the made-up absolute paths that small models favour.
 func relativePaths() llm.Narrowing {
-	return llm.Narrowing{"path": `{"type":"string","pattern":"^[^/~\"\\\\][^\"\\\\]*$"}`}
+	return llm.Narrowing{{"path": `{"type":"string","pattern":"^[^/~\"\\\\][^\"\\\\]*$"}`}}
 }
 
-func pathAmong(paths []string) llm.Narrowing {
-	if len(paths) == 0 {
-		return llm.Narrowing{"path": llm.Nothing}
-	}
-	list, _ := json.Marshal(paths) // strings always encode
-	return llm.Narrowing{"path": `{"enum":` + string(list) + "}"}
+func oneOf(texts ...string) string {
+	list, _ := json.Marshal(texts) // strings always encode
+	return `{"enum":` + string(list) + "}"
 }

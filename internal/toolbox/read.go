@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"miniagentic/internal/edit"
+	"miniagentic/internal/termtext"
 	"miniagentic/tool"
 )
 
@@ -60,7 +61,7 @@ func (f *Files) read(ctx context.Context, args readArgs) (result tool.Result, er
 		return result, p.errorf("%w", err)
 	}
 	if info.IsDir() {
-		return result, p.errorf("is a folder; read one of its files: %s", listed(f.namesIn(p.name, math.MaxInt), 20))
+		return result, p.errorf("is a folder; read one of its files: %s", termtext.List(f.namesIn(p.name, math.MaxInt), 20))
 	}
 
 	var version maphash.Hash

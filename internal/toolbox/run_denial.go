@@ -16,7 +16,7 @@ var (
 		"connection refused", "econnrefused", "couldn't connect", "failed to connect", "failed to establish a new connection",
 		"socket: permission denied", "socket: operation not permitted", "listen eacces", "/cache/download/",
 	}
-	gitDenials  = []string{"could not write config file", "could not lock config file", ".git/hooks/", ".git/config"}
+	gitDenials  = []string{"could not lock config file", ".git/hooks/", ".git/config"}
 	fileDenials = []string{"permission denied", "operation not permitted", "eacces", "eperm"}
 
 	missingSecret = sync.OnceValue(func() *regexp.Regexp {
@@ -33,6 +33,8 @@ func denialHint(output string, failed, network bool) string {
 		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(lower, sign) })
 	}
 	switch {
+	case says("error: could not write config file"): // the sandbox adds its own note
+		return ""
 	case says(gitDenials...) && says("read-only file system", "resource busy", "not permitted"):
 		return "The sandbox keeps git's config and hooks read-only. Use git -c KEY=VALUE, or ask the user to make the change."
 	case says(": read-only file system"):

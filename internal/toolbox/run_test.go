@@ -156,7 +156,7 @@ func TestDenialHint(t *testing.T) {
 		{"curl: (6) Could not resolve host: example.com", true, true, ""},
 		{"reading file:///home/u/go/pkg/mod/cache/download/x/@v/list: no such file or directory", true, false, "network: true"},
 		{"touch: cannot touch '/opt/x': Read-only file system", false, false, "sandbox.writable"},
-		{"error: could not write config file .git/config: Device or resource busy", true, false, "git -c"},
+		{"error: could not lock config file .git/config: Read-only file system", true, false, "git -c"},
 		{"cat: /home/u/.ssh/config: Permission denied", true, false, "sandbox.readable"},
 		{"cat: /home/u/.aws/config: No such file or directory", true, false, "sandbox.readable"},
 		{"KeyError: 'OPENAI_API_KEY'", true, false, "sandbox.env"},

@@ -3,6 +3,7 @@ package toolbox
 import (
 	"context"
 	"path"
+	"regexp"
 	"strings"
 
 	"miniagentic/internal/search"
@@ -25,8 +26,19 @@ func (f *Files) find(ctx context.Context, args findArgs) (tool.Result, error) {
 		return tool.Result{}, err
 	}
 	defer area.Close()
-	return f.findIn(ctx, area, args.Pattern)
+	result, err := f.findIn(ctx, area, args.Pattern)
+	if err != nil || result.Text != noSuchFile || strings.ContainsAny(args.Pattern, search.Wildcards+"./") {
+		return result, err
+	}
+	// Models look for a function or a setting with find, and give up when it fails.
+	if lines, err := f.grep(ctx, grepArgs{Pattern: regexp.QuoteMeta(args.Pattern), Path: args.Path}); err == nil && !strings.HasPrefix(lines.Text, "No ") {
+		lines.Text = "No file has that name. These lines hold it:\n" + lines.Text
+		return lines, nil
+	}
+	return result, ctx.Err()
 }
+
+const noSuchFile = "No file matches. Try a part of the name, or grep to search inside files. " + ignoredHint
 
 func (f *Files) findIn(ctx context.Context, area *searchArea, pattern string) (tool.Result, error) {
 	pattern = f.tidyGlob(pattern)
@@ -79,7 +91,7 @@ func (f *Files) findInstead(area *searchArea, found *resultLines, pattern string
 		return
 	}
 	if len(similar) == 0 {
-		found.note("No file matches. Try a part of the name, or grep to search inside files. " + ignoredHint)
+		found.note(noSuchFile)
 		return
 	}
 	found.add("No file matches. Similar names:")

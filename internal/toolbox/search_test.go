@@ -82,6 +82,8 @@ func TestSearchCalls(t *testing.T) {
 		{`find {"pattern":"` + dir + `/src/*"}`, "src/main.go"},
 		{`find {"pattern":"readme"}`, "No file matches. Similar names:\nREADME.md"},
 		{`find {"pattern":"run.log"}`, "run.log"},
+		{`find {"pattern":"Open(name"}`, "No file has that name. These lines hold it:\nsrc/main.go:2:func Open(name) {"},
+		{`find {"pattern":"nowhere"}`, "No file matches. Try*"},
 		{`find {"pattern":"*.js"}`, "No file matches. Try*"},
 		{`find {"pattern":"*.js","path":"deps"}`, "deps/lib.js"},
 		{`find {"pattern":"vault/key"}`, "No file matches. Try*"},

@@ -72,7 +72,7 @@ func (f *Files) checkSeen(d *draft) error {
 		return d.errorf("nothing changed: you have not seen all of this file. "+
 			"Change a part with edit, or read on from start_line %d and then write", seen.firstUnseen())
 	default:
-		return d.errorf("nothing changed: the file exists (%s) and write would erase it. Read it first, then use edit or write", lineCount(d.Text))
+		return d.errorf("nothing changed: the file exists (%s) and write would erase it. Call read on it now, then edit", lineCount(d.Text))
 	}
 	return nil
 }

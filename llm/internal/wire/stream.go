@@ -27,7 +27,7 @@ type Decoder interface {
 
 // Declined is the error for a reply that the provider's own filter stopped.
 func (s *Server) Declined() error {
-	return &llm.Error{Message: s.Host() + " declined to give this reply", Hint: "reword the request, or choose another model"}
+	return &llm.Error{Kind: llm.Declined, Message: s.Host() + " declined to give this reply", Hint: "reword the request, or choose another model"}
 }
 
 // stream also reports whether the server began to reply.
