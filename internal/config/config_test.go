@@ -174,7 +174,7 @@ func TestStrongestSourceWins(t *testing.T) {
 		{"", words{"allow-network": "true"}, "allow_network", "true", "--allow-network"},
 		{"sandbox.backend: bwrap", words{"MINIAGENTIC_SANDBOX": "None"}, "sandbox.backend", "none", "MINIAGENTIC_SANDBOX"},
 		{"think: high", words{"think": "off"}, "think", "off", "--think"},
-		{"api_key: " + key, nil, "api_key", mask, "config.yaml:1"},
+		{"api_key: " + key + "\nmodel: MiniMax-M2", nil, "api_key", mask, "config.yaml:1"},
 		{"", words{"host": "https://me:" + key + "@llm.example/v1"}, "api_base", "https://llm.example " + mask, "--host"},
 	} {
 		c := load(t, sources(t, test.file, test.given))
@@ -241,7 +241,9 @@ func TestAKeyGoesOnlyToItsOwnHost(t *testing.T) {
 		{keyed + "api_base: https://api.minimaxi.com/", nil, endpoint{"anthropic", "https://api.minimaxi.com/", miniMaxModel, key}},
 		{"api_key: " + placeholderKey, words{"MINIAGENTIC_API_KEY": key}, endpoint{"anthropic", miniMaxHost, miniMaxModel, key}},
 	} {
-		c := load(t, sources(t, test.file, test.given))
+		s := sources(t, test.file, test.given)
+		s.File = filepath.Join(s.Dirs.Config, "config.yaml")
+		c := load(t, s)
 		if got := (endpoint{c.Provider, c.Host, c.Model, c.APIKey}); got != test.want {
 			t.Errorf("%q with %v:\ngot  %v\nwant %v", test.file, test.given, got, test.want)
 		}
@@ -304,8 +306,9 @@ func TestMistakes(t *testing.T) {
 		"permissions:\n  allow:\n  - ls\n  - go*":      `:4: permissions.allow is wrong: the rule "go*"`,
 		"sandbox:\n  env: [TOKEN=" + key + "]":         ":2: sandbox.env lists names",
 		"provider: openai\napi_key: YOUR_API_KEY_HERE": ":2: api_key is still the placeholder",
-		"api_key: “" + key + "”":                       ":1: api_key has a space or a character",
+		"api_key: “" + key + "”\nmodel: MiniMax-M2":    ":1: api_key has a space or a character",
 		"api_key: sk-ant-" + key:                       ":1: it is unclear whose api_key this is; add provider",
+		"api_key: " + key:                              ":1: it is unclear whose api_key this is; add provider",
 		"model: gpt\napi_key: " + key:                  ":2: it is unclear whose api_key this is; add provider",
 		"provider: openai\napi_key: " + key:            ":2: it is unclear whose api_key this is; add model",
 		"system_prompt_path: absent.md":                ":1: system_prompt_path cannot be read",

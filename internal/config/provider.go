@@ -50,13 +50,14 @@ func (l *loader) chooseProvider() error {
 }
 
 // chooseKeysHost handles a key without api_base. To Mini-Agent that means MiniMax,
-// and otherwise the provider's vendor. A wrong guess would hand the key to a stranger.
+// and otherwise the provider's vendor. A wrong guess would hand the key to a stranger,
+// so only a file given with --config is taken for Mini-Agent's on a key alone.
 func (l *loader) chooseKeysHost(key value, providerNamed bool) error {
 	model := strings.ToLower(l.file.first("model").text)
 	asked := strings.ToLower(l.given(modelSetting(&l.config)).text)
 	isVendors := strings.HasPrefix(key.text, "sk-ant-") || strings.HasPrefix(key.text, "sk-proj-")
 	switch {
-	case !isVendors && (strings.HasPrefix(model, "minimax") || model == "" && !providerNamed):
+	case !isVendors && (strings.HasPrefix(model, "minimax") || model == "" && !providerNamed && l.File != ""):
 		l.file.values["api_base"] = []value{{miniMaxHost, key.source}}
 	case l.Flags["host"] != "" || key.text == placeholderKey: // the key will not be used
 	case !providerNamed:
