@@ -26,7 +26,7 @@ type meter struct {
 
 func startMeter(ollama *url.URL) *meter {
 	m := &meter{}
-	m.server = httptest.NewServer(&httputil.ReverseProxy{
+	proxy := &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(ollama)
 			if isChat(r.Out) {
@@ -36,7 +36,12 @@ func startMeter(ollama *url.URL) *meter {
 		ModifyResponse: m.tap,
 		FlushInterval:  -1,
 		ErrorLog:       log.New(io.Discard, "", 0), // agents hang up on replies that they stop
-	})
+	}
+	m.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise a quick reply closes the request's body under the proxy, which then hangs up.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		proxy.ServeHTTP(w, r)
+	}))
 	return m
 }
 
