@@ -126,5 +126,8 @@ func (c *Console) notes(out call) error {
 		}
 		rows = append(rows, []any{i + 1, when, Brief(note.Category, 20), Brief(note.Content, 200)})
 	}
+	if len(rows) == 0 && err != nil {
+		return err
+	}
 	return errors.Join(writeList(out, rows, "No notes."), err)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"miniagentic/agent"
+	"miniagentic/internal/termtext"
 	"miniagentic/llm"
 )
 
@@ -106,10 +107,4 @@ func Count(n int, noun string) string {
 }
 
 // ListPaths names the first few paths, and counts the rest.
-func ListPaths(paths []string) string {
-	const most = 8
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
-	}
-	return strings.Join(paths, ", ")
-}
+func ListPaths(paths []string) string { return termtext.List(paths, 8) }

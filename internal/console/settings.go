@@ -20,6 +20,9 @@ func (c *Console) skills(out call) error {
 }
 
 func (c *Console) mcp(out call) error {
+	if !c.Config.MCP {
+		return writeList(out, nil, "MCP is turned off by tools.enable_mcp.")
+	}
 	var rows [][]any
 	for _, server := range c.Agent.MCPServers() {
 		detail := Count(server.Tools, "tool")

@@ -67,6 +67,11 @@ func Save(path string, data any) error {
 	if err != nil {
 		return err
 	}
+	return Replace(path, append(text, '\n'))
+}
+
+// Replace writes a private file, whole or not at all.
+func Replace(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -75,7 +80,7 @@ func Save(path string, data any) error {
 		return err
 	}
 	defer os.Remove(temp.Name())
-	_, err = temp.Write(append(text, '\n'))
+	_, err = temp.Write(content)
 	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"miniagentic/internal/home"
 	embedded "miniagentic/skills"
 )
 
@@ -51,25 +52,9 @@ func unpack(cache string) (root string, err error) {
 		if present, err := os.ReadFile(file); err == nil && bytes.Equal(present, content) {
 			continue
 		}
-		if err := replaceFile(file, content); err != nil {
+		if err := home.Replace(file, content); err != nil {
 			return "", err
 		}
 	}
 	return root, nil
-}
-
-func replaceFile(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".unpacking-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(content)
-	if err = errors.Join(err, temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
 }

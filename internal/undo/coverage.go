@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"miniagentic/internal/termtext"
 )
 
 const separator = string(filepath.Separator)
@@ -86,14 +88,10 @@ func (s *Store) describe(gaps map[gap][]string) (sentences []string) {
 		}
 		slices.Sort(paths)
 		var names []string
-		for _, path := range paths[:min(named, len(paths))] {
+		for _, path := range paths {
 			names = append(names, quoted(s.relative(path)))
 		}
-		list := strings.Join(names, ", ")
-		if len(paths) > named {
-			list += fmt.Sprintf(" and %d more", len(paths)-named)
-		}
-		sentences = append(sentences, fmt.Sprintf("Undo does not cover what commands do to %s (%s).", list, s.reason(why)))
+		sentences = append(sentences, fmt.Sprintf("Undo does not cover what commands do to %s (%s).", termtext.List(names, named), s.reason(why)))
 	}
 	return sentences
 }
