@@ -3,6 +3,7 @@ package miniagentic_test
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -53,13 +54,14 @@ func TestTheGrammarStartsWithTheFileThatIsNamed(t *testing.T) {
 		write  = `{"name":"write","arguments":{"path":"a.txt","content":""}}`
 		answer = `{"answer":"done"}`
 	)
-	model := llmtest.Script(llmtest.Say(read), llmtest.Say(answer), llmtest.Say(answer))
+	model := llmtest.Script(llmtest.Say(read), llmtest.Say(answer), llmtest.Say(answer), llmtest.Say(answer))
 	dir := folder(t, "a.txt", "a", "b.txt", "b", ".env", "KEY=1")
 	agent := start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir})
 	ask(t, agent, "Fix `a.txt`.")
 	ask(t, agent, "Is a.txt like c.txt? Leave .env alone.")
+	ask(t, agent, "Run b.txt")
 
-	wantGrammar(t, model.Requests()[0], map[string]bool{read: true, run: true, other: false, write: false, answer: false})
+	wantGrammar(t, model.Requests()[0], map[string]bool{read: true, run: false, other: false, write: false, answer: false})
 	for _, later := range model.Requests()[1:] {
 		wantGrammar(t, later, map[string]bool{other: true, write: true, answer: true})
 	}
@@ -76,6 +78,18 @@ func wantGrammar(t *testing.T, req llm.Request, replies map[string]bool) {
 		check(t, json.Unmarshal([]byte(text), &reply))
 		if (grammar.Validate(reply) == nil) != allowed {
 			t.Errorf("after %d messages, the grammar should allow %s: %v", len(req.Messages), text, allowed)
+		}
+	}
+}
+
+func TestALongResultEndsWithTheRequest(t *testing.T) {
+	for lines, repeated := range map[int]bool{1: false, 100: true} {
+		model := llmtest.Script(llmtest.Say(`{"name":"read","arguments":{"path":"a.txt"}}`), llmtest.Say(`{"answer":"done"}`))
+		dir := folder(t, "a.txt", strings.Repeat("a line\n", lines))
+		ask(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), "Count them")
+		sent := model.Requests()[1].Messages
+		if result := sent[len(sent)-1].Content(); strings.HasSuffix(result, "Count them") != repeated {
+			t.Errorf("%d lines: %s", lines, result)
 		}
 	}
 }

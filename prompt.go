@@ -56,7 +56,7 @@ func (a *Agent) systemPrompt() string {
 		opening, skills = strings.ReplaceAll(opening, skillsPlaceholder, skills), ""
 	}
 	sections := []string{
-		fmt.Sprintf("%s\nWorkspace: %s (%s). Paths are relative to it.", opening, a.Workspace(), runtime.GOOS),
+		fmt.Sprintf("%s\nThe platform is %s. Paths are relative to the workspace: %s", opening, runtime.GOOS, a.Workspace()),
 		skills,
 		a.agentsFiles(),
 	}
@@ -75,7 +75,7 @@ func (a *Agent) userMessage(ctx context.Context, prompt string, images []llm.Ima
 	message := llm.Message{Role: llm.User}
 	if _, canRead := a.talk.loop.Tools.Find("read"); canRead && len(a.History()) == 0 {
 		if listing := a.project.files.Overview(ctx, overviewLimit); listing != "" {
-			message.Parts = append(message.Parts, llm.Part{Reminder: "Files in the workspace:\n" + listing})
+			message.Parts = append(message.Parts, llm.Part{Reminder: "Files in the workspace:\n" + listing + "\n\nThe request:"})
 		}
 	}
 	message.Parts = append(message.Parts, llm.Part{Text: prompt})

@@ -35,7 +35,7 @@ func notFound(text, old, replacement string) *Refusal {
 		if matches := findExact(text, snippet); len(matches) == 1 {
 			line := lineAt(text, matches[0].start)
 			return &Refusal{
-				Reason: "nothing changed: old is not in the file, but new is, so this edit may be done already",
+				Reason: "nothing changed: old is not in the file, but new is, so this edit may be done already, or the two are swapped",
 				Lines:  Quote(text, line-1, line+min(CountLines(snippet), maxLinesShown)),
 			}
 		}

@@ -40,7 +40,11 @@ func textProtocol(model llm.Model, name string) llm.Model {
 // plainHistory returns a history with its calls and results as text.
 func plainHistory(history []llm.Message) []llm.Message {
 	plain := make([]llm.Message, 0, len(history))
+	request := ""
 	for i, message := range history {
+		if message.IsRequest() {
+			request = message.Text()
+		}
 		switch message.Role {
 		case llm.Assistant:
 			plain = append(plain, plainReply(message))
@@ -49,7 +53,7 @@ func plainHistory(history []llm.Message) []llm.Message {
 				plain = append(plain, llm.Message{Role: llm.User})
 			}
 			last := &plain[len(plain)-1]
-			last.Parts = append(last.Parts, llm.Part{Text: resultText(message.Result.Name, message.Content())})
+			last.Parts = append(last.Parts, llm.Part{Text: resultText(message.Result.Name, message.Content()) + recall(request, message)})
 			for _, image := range message.Images() {
 				last.Parts = append(last.Parts, llm.Part{Image: &image})
 			}

@@ -362,3 +362,11 @@ func BenchmarkEdit(b *testing.B) {
 		})
 	}
 }
+
+func TestWriteRefusesABrokenFragment(t *testing.T) {
+	r := newFileRig(t, nil, FileOptions{})
+	r.call(`write {"path":"a.json","content":"[`+strings.Repeat(`1,\n`, 20)+`1]"}`, "Created")
+	r.call(`write {"path":"a.json","content":"\"version\": 2"}`, "this is a fragment")
+	r.call(`read {"path":"a.json"}`, "21|1]")
+	r.call(`write {"path":"a.json","content":"[]"}`, "Replaced")
+}

@@ -64,13 +64,19 @@ func (f *Files) possibleEdits() llm.Narrowing {
 	}
 }
 
-// Opening returns the calls to start with if a request names a file that the
-// model has not seen: reading it, or a command. Left free, small models answer
-// from imagination or try to overwrite the file.
+// wholeFileVerbs ask for a command. Made to read first, a model makes up its outcome.
+var wholeFileVerbs = []string{"run", "execute", "rename", "move", "copy", "delete", "lance", "exécute", "renomme", "supprime"}
+
+// Opening returns the call to start with if a request names a file that the
+// model has not seen: reading it. Left free, small models answer from
+// imagination or try to overwrite the file.
 func (f *Files) Opening(request string) map[string]llm.Narrowing {
 	const sentences = 500 // bytes; what follows is likely pasted
 	var named []string
 	for word := range strings.FieldsFuncSeq(request[:min(len(request), sentences)], endsPath) {
+		if named == nil && slices.Contains(wholeFileVerbs, strings.ToLower(word)) {
+			return nil
+		}
 		if word = strings.TrimRight(word, "."); !strings.ContainsAny(word, "./") {
 			continue
 		}
@@ -85,7 +91,7 @@ func (f *Files) Opening(request string) map[string]llm.Narrowing {
 	if named == nil {
 		return nil
 	}
-	return map[string]llm.Narrowing{"read": {{"path": oneOf(named...)}}, "run": nil}
+	return map[string]llm.Narrowing{"read": {{"path": oneOf(named...)}}}
 }
 
 func endsPath(c rune) bool {

@@ -53,7 +53,11 @@ func (f *Files) write(ctx context.Context, args writeArgs) (result tool.Result, 
 	} else if after.Text == d.Text {
 		return tool.Result{Text: d.name + " already has this content; nothing changed."}, nil
 	}
-	remark += syntaxWarning(f.breakage(ctx, d, after))
+	broken := f.breakage(ctx, d, after)
+	if broken != "" && edit.CountLines(d.Text) > 4*max(edit.CountLines(after.Text), 2) {
+		return result, d.errorf("nothing changed: this is a fragment, and write would erase the rest of the file. Use edit to change a part")
+	}
+	remark += syntaxWarning(broken)
 	if _, err := f.save(ctx, d, after, true, &result); err != nil {
 		return result, err
 	}
