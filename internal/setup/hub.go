@@ -50,8 +50,8 @@ func smallModels() []smallModel {
 
 func (m smallModel) name() string { return strings.ToLower(path.Base(m.repo)) }
 
-// importSmallModel installs the best of the small models that the hub serves.
-func (s *setup) importSmallModel(ctx context.Context) (string, error) {
+// importSmallModel installs the first of the candidates that the hub serves.
+func (s *setup) importSmallModel(ctx context.Context, candidates []smallModel) (string, error) {
 	const byHand = "import a GGUF file with `ollama create`"
 	hub, err := url.Parse(s.hub)
 	if err != nil || hub.Host == "" {
@@ -61,7 +61,7 @@ func (s *setup) importSmallModel(ctx context.Context) (string, error) {
 	if err := s.ask(ctx, "Ollama's registry cannot be reached", offer, byHand); err != nil {
 		return "", err
 	}
-	for _, model := range smallModels() {
+	for _, model := range candidates {
 		if err = s.importModel(ctx, hub, model); err == nil {
 			s.Notify(fmt.Sprintf("Installed %s. It is a tiny model: expect it to manage simple steps, and to make mistakes. "+
 				"For real work, run `ollama pull %s` once the registry can be reached.", model.name(), ollama.DefaultModel))

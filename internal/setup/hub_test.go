@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"path"
 	"strings"
@@ -139,6 +140,19 @@ func TestRefusalsAreToldFromFaults(t *testing.T) {
 		wantText(t, err, tt.words)
 		if errors.Is(err, errNotServed) != tt.notServed || server.gguf != nil {
 			t.Errorf("error = %v after an upload of %d bytes", err, len(server.gguf))
+		}
+	}
+}
+
+func TestANamedModelComesFromTheHubOnlyUnderItsOwnName(t *testing.T) {
+	hub := hubWith("Qwen/Qwen2.5-1.5B-Instruct", tinyRepo("qwen2"))
+	maps.Copy(hub, hubWith("HuggingFaceTB/SmolLM2-135M-Instruct", tinyRepo("llama")))
+	for named, want := range map[string]string{"smollm2-135m-instruct": "smollm2-135m-instruct", "other": ""} {
+		var server importer
+		m := newMachine(t)
+		m.Model, m.address, m.hub = named, server.serve(t), serve(t, http.FileServerFS(hub))
+		if _, err := m.ensure(t.Context()); server.created.Model != want || (err == nil) != (want != "") {
+			t.Errorf("%s: imported %q, with error %v", named, server.created.Model, err)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -131,11 +132,12 @@ func (s *setup) getModel(ctx context.Context) (string, error) {
 	if err := s.ask(ctx, missing, offer, "run `ollama pull "+name+"`"); err != nil {
 		return "", err
 	}
+	candidates := slices.DeleteFunc(smallModels(), func(m smallModel) bool { return s.Model != "" && m.name() != s.Model })
 	switch err := s.pull(ctx, name); {
 	case err == nil:
 		return name, nil
-	case errors.Is(err, errNotServed) && s.Model == "":
-		return s.importSmallModel(ctx)
+	case errors.Is(err, errNotServed) && len(candidates) > 0:
+		return s.importSmallModel(ctx, candidates)
 	default:
 		return "", fmt.Errorf("cannot download %s: %w", name, err)
 	}
