@@ -14,12 +14,15 @@ import (
 	"strings"
 )
 
-// checkpoint is the paths of a Llama or Qwen2 model's files, as Hugging Face keeps them.
+// checkpoint is the paths of a Llama, SmolLM3 or Qwen2 model's files, as Hugging Face keeps them.
 //
 // Ollama's own importer will not do. It splits SmolLM2's text by the wrong rule,
 // so that code and JSON reach the model in tokens that it was not trained on,
 // and it leaves a second copy of the weights in its store.
-type checkpoint struct{ config, tokenizer, weights string }
+type checkpoint struct {
+	config, tokenizer string
+	weights           []string
+}
 
 type modelConfig struct {
 	Arch     string  `json:"model_type"`
@@ -42,8 +45,9 @@ func (c checkpoint) convert(ctx context.Context, w io.Writer, splitter string) e
 	if err := readJSON(c.config, &config); err != nil {
 		return err
 	}
-	if config.Arch != "llama" && config.Arch != "qwen2" || config.Heads == 0 || config.Width < 2*config.Heads || config.Vocab > 1<<20 {
-		return errors.New("config.json describes no Llama or Qwen2 model")
+	known := slices.Contains([]string{"llama", "smollm3", "qwen2"}, config.Arch)
+	if !known || config.Heads == 0 || config.Width < 2*config.Heads || config.Vocab > 1<<20 {
+		return errors.New("config.json describes no Llama, SmolLM3 or Qwen2 model")
 	}
 	var header ggufHeader
 	header.set("general.architecture", config.Arch)
@@ -65,14 +69,18 @@ func (c checkpoint) convert(ctx context.Context, w io.Writer, splitter string) e
 		return err
 	}
 
-	weights, err := os.Open(c.weights)
-	if err != nil {
-		return err
-	}
-	defer weights.Close()
-	tensors, err := readTensors(weights)
-	if err != nil {
-		return fmt.Errorf("model.safetensors: %w", err)
+	var tensors []tensor
+	for _, path := range c.weights {
+		shard, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer shard.Close()
+		more, err := readTensors(shard)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		tensors = append(tensors, more...)
 	}
 	for _, t := range tensors {
 		kind, size := ggufBF16, t.data.Size()
@@ -95,7 +103,7 @@ func (c checkpoint) setVocabulary(header *ggufHeader, size uint32) error {
 	var tokenizer struct {
 		Model struct {
 			Vocab  map[string]uint32
-			Merges []string
+			Merges []any // each is "a b" or ["a", "b"]
 		}
 		Added []struct {
 			ID      uint32
@@ -126,9 +134,16 @@ func (c checkpoint) setVocabulary(header *ggufHeader, size uint32) error {
 			put(token.ID, token.Content, userDefined)
 		}
 	}
+	var merges []string
+	for _, merge := range tokenizer.Model.Merges {
+		if pair, ok := merge.([]any); ok && len(pair) == 2 {
+			merge = fmt.Sprint(pair[0], " ", pair[1])
+		}
+		merges = append(merges, fmt.Sprint(merge))
+	}
 	header.set("tokenizer.ggml.tokens", tokens)
 	header.set("tokenizer.ggml.token_type", kinds)
-	header.set("tokenizer.ggml.merges", tokenizer.Model.Merges)
+	header.set("tokenizer.ggml.merges", merges)
 	return nil
 }
 
@@ -182,7 +197,7 @@ func readTensors(file *os.File) ([]tensor, error) {
 func (t tensor) write(out *ggufWriter, config modelConfig) error {
 	out.align()
 	// Llama's rotary embedding pairs neighbouring rows in GGUF, but each head's two halves in safetensors.
-	rotary := config.Arch == "llama" && (strings.HasSuffix(t.name, "attn_q.weight") || strings.HasSuffix(t.name, "attn_k.weight"))
+	rotary := config.Arch != "qwen2" && (strings.HasSuffix(t.name, "attn_q.weight") || strings.HasSuffix(t.name, "attn_k.weight"))
 	row, half := 2*int64(config.Width), int64(config.Width/config.Heads/2)
 	buffer := make([]byte, row)
 	for i := int64(0); i*row < t.data.Size(); i++ {

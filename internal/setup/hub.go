@@ -14,7 +14,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"miniagentic/llm/ollama"
@@ -26,6 +25,9 @@ var (
 	// hermes is ChatML with tool calls in the tags that Qwen was trained on.
 	//go:embed hermes.tmpl
 	hermes string
+	// smolLM3 turns thinking off, which would take minutes a round on a CPU.
+	//go:embed smollm3.tmpl
+	smolLM3 string
 )
 
 // smallModel is an Apache-2.0 instruct model on Hugging Face.
@@ -36,10 +38,11 @@ type smallModel struct {
 	splitter string
 }
 
-// smallModels returns the candidates, the ablest first. SmolLM2 cannot keep
-// up a conversation of native calls, so its template offers no tools.
+// smallModels returns the candidates, the ablest first. The SmolLM models do
+// worse with native calls than under a grammar, so their templates offer no tools.
 func smallModels() []smallModel {
 	return []smallModel{
+		{"HuggingFaceTB/SmolLM3-3B", smolLM3, "llama-bpe"},
 		{"Qwen/Qwen2.5-1.5B-Instruct", hermes, "qwen2"},
 		{"HuggingFaceTB/SmolLM2-1.7B-Instruct", chatML, "smollm"},
 		{"Qwen/Qwen2.5-0.5B-Instruct", hermes, "qwen2"},
@@ -57,13 +60,13 @@ func (s *setup) importSmallModel(ctx context.Context, candidates []smallModel) (
 	if err != nil || hub.Host == "" {
 		return "", errors.New("HF_ENDPOINT is not a valid address; write it like https://huggingface.co")
 	}
-	offer := "Download a small model (3.5 GB at most) from " + hub.Host + " instead?"
+	offer := "Download a small model (6 GB at most) from " + hub.Host + " instead?"
 	if err := s.ask(ctx, "Ollama's registry cannot be reached", offer, byHand); err != nil {
 		return "", err
 	}
 	for _, model := range candidates {
 		if err = s.importModel(ctx, hub, model); err == nil {
-			s.Notify(fmt.Sprintf("Installed %s. It is a tiny model: expect it to manage simple steps, and to make mistakes. "+
+			s.Notify(fmt.Sprintf("Installed %s. It is a small model: expect it to manage simple steps, and to make mistakes. "+
 				"For real work, run `ollama pull %s` once the registry can be reached.", model.name(), ollama.DefaultModel))
 			return model.name(), nil
 		}
@@ -85,17 +88,23 @@ func (s *setup) importModel(ctx context.Context, hub *url.URL, model smallModel)
 		return fmt.Errorf("%s sent no list of files: %w", hub.Host, err)
 	}
 	var source checkpoint
-	for _, want := range []struct {
-		name string
-		path *string
-	}{{"config.json", &source.config}, {"tokenizer.json", &source.tokenizer}, {"model.safetensors", &source.weights}} {
-		i := slices.IndexFunc(files, func(f hubFile) bool { return f.Path == want.name })
-		if i < 0 {
-			return fmt.Errorf("%w: %s has no %s", errNotServed, model.repo, want.name)
+	for _, file := range files {
+		switch {
+		case file.Path == "config.json":
+			source.config, err = s.download(ctx, file.remote(hub, model))
+		case file.Path == "tokenizer.json":
+			source.tokenizer, err = s.download(ctx, file.remote(hub, model))
+		case strings.HasPrefix(file.Path, "model") && path.Ext(file.Path) == ".safetensors":
+			var shard string
+			shard, err = s.download(ctx, file.remote(hub, model))
+			source.weights = append(source.weights, shard)
 		}
-		if *want.path, err = s.download(ctx, files[i].remote(hub, model)); err != nil {
+		if err != nil {
 			return err
 		}
+	}
+	if source.config == "" || source.tokenizer == "" || source.weights == nil {
+		return fmt.Errorf("%w: %s lacks its configuration, tokenizer or weights", errNotServed, model.repo)
 	}
 
 	s.Notify("Importing " + model.name() + " into Ollama.")

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -27,17 +28,34 @@ func tinyRepo(arch string) map[string][]byte {
 	return map[string][]byte{
 		"config.json":       []byte(`{"model_type":"` + arch + `","hidden_size":4,"num_attention_heads":1,"vocab_size":3}`),
 		"tokenizer.json":    []byte(`{"model":{"vocab":{"a":0},"merges":["a a"]},"added_tokens":[{"id":1,"content":"<|im_end|>","special":true}]}`),
-		"model.safetensors": append(binary.LittleEndian.AppendUint64(nil, uint64(len(index))), index+"aaaaaaaabbbbbbbbccccccccdddddddd11223344"...),
+		"model.safetensors": safetensors(index, "aaaaaaaabbbbbbbbccccccccdddddddd11223344"),
 	}
+}
+
+// shardedRepo is tinyRepo as later tools save it: in two shards, with merges as pairs.
+func shardedRepo(arch string) map[string][]byte {
+	files := tinyRepo(arch)
+	delete(files, "model.safetensors")
+	files["tokenizer.json"] = bytes.Replace(files["tokenizer.json"], []byte(`"a a"`), []byte(`["a","a"]`), 1)
+	files["model.safetensors.index.json"] = []byte("{}")
+	files["model-00001-of-00002.safetensors"] = safetensors(
+		`{"model.layers.0.self_attn.q_proj.weight":{"dtype":"BF16","shape":[4,4],"data_offsets":[0,32]}}`, "aaaaaaaabbbbbbbbccccccccdddddddd")
+	files["model-00002-of-00002.safetensors"] = safetensors(`{"model.norm.weight":{"dtype":"BF16","shape":[4],"data_offsets":[0,8]}}`, "11223344")
+	return files
+}
+
+func safetensors(index, data string) []byte {
+	return append(binary.LittleEndian.AppendUint64(nil, uint64(len(index))), index+data...)
 }
 
 func hubWith(repo string, files map[string][]byte) fstest.MapFS {
 	hub := fstest.MapFS{}
 	var listing []hubFile
-	for name, data := range files {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		data := files[name]
 		hub[path.Join(repo, "resolve/main", name)] = &fstest.MapFile{Data: data}
 		file := hubFile{Path: name, Size: int64(len(data))}
-		if name == "model.safetensors" {
+		if path.Ext(name) == ".safetensors" {
 			file.LFS.OID = fmt.Sprintf("%x", sha256.Sum256(data))
 		} else {
 			file.OID = fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(data), data)))
@@ -73,17 +91,20 @@ func (i *importer) serve(t *testing.T) string {
 func TestSmallModelIsImported(t *testing.T) {
 	const norm = "\x00\x0011\x00\x0022\x00\x0033\x00\x0044"
 	tests := []struct {
-		repo, arch, name, splitter, data string
-		tools                            bool
+		repo                 string
+		files                map[string][]byte
+		name, splitter, data string
+		tools                bool
 	}{
-		{"Qwen/Qwen2.5-1.5B-Instruct", "qwen2", "qwen2.5-1.5b-instruct", "qwen2", "aaaaaaaabbbbbbbbccccccccdddddddd" + norm, true},
-		{"HuggingFaceTB/SmolLM2-135M-Instruct", "llama", "smollm2-135m-instruct", "smollm", "aaaaaaaaccccccccbbbbbbbbdddddddd" + norm, false},
+		{"Qwen/Qwen2.5-1.5B-Instruct", tinyRepo("qwen2"), "qwen2.5-1.5b-instruct", "qwen2", "aaaaaaaabbbbbbbbccccccccdddddddd" + norm, true},
+		{"HuggingFaceTB/SmolLM2-135M-Instruct", tinyRepo("llama"), "smollm2-135m-instruct", "smollm", "aaaaaaaaccccccccbbbbbbbbdddddddd" + norm, false},
+		{"HuggingFaceTB/SmolLM3-3B", shardedRepo("smollm3"), "smollm3-3b", "llama-bpe", "aaaaaaaaccccccccbbbbbbbbdddddddd" + norm, false},
 	}
 	for _, tt := range tests {
 		var server importer
 		m := newMachine(t)
 		m.address = server.serve(t)
-		m.hub = serve(t, http.StripPrefix("/mirror", http.FileServerFS(hubWith(tt.repo, tinyRepo(tt.arch))))) + "/mirror/"
+		m.hub = serve(t, http.StripPrefix("/mirror", http.FileServerFS(hubWith(tt.repo, tt.files)))) + "/mirror/"
 		name, err := m.ensure(t.Context())
 		if name != tt.name || server.created.Model != name || strings.Contains(server.created.Template, ".Tools") != tt.tools {
 			t.Fatalf("got %q, %v, and created %+v", name, err, server.created)
@@ -94,6 +115,7 @@ func TestSmallModelIsImported(t *testing.T) {
 		for _, entry := range [][]any{
 			{"tokenizer.ggml.pre", uint32(8), tt.splitter},
 			{uint64(3), "a", "<|im_end|>", "[PAD2]"},
+			{"tokenizer.ggml.merges", uint32(9), uint32(8), uint64(1), "a a"},
 			{uint64(3), []int32{1, 3, 5}},
 			{"blk.0.attn_q.weight", uint32(2), []uint64{4, 4}, uint32(30), uint64(0)},
 			{"output_norm.weight", uint32(1), []uint64{4}, uint32(0), uint64(32)},
@@ -102,7 +124,7 @@ func TestSmallModelIsImported(t *testing.T) {
 				t.Errorf("the header lacks %v", entry)
 			}
 		}
-		wantText(t, m.told, "tiny model")
+		wantText(t, m.told, "small model")
 		wantGone(t, m.downloads())
 	}
 }
@@ -125,7 +147,7 @@ func TestRefusalsAreToldFromFaults(t *testing.T) {
 		{"http://" + closedAddress(), "no connection", true},
 		{hub(sound, func(h fstest.MapFS) { delete(h, weights) }), "404", true},
 		{hub(sound, func(h fstest.MapFS) { h[weights].Data = []byte("<html>") }), "checksum", false},
-		{hub(func(f map[string][]byte) { f["config.json"] = []byte("{}") }, intact), "no Llama or Qwen2", false},
+		{hub(func(f map[string][]byte) { f["config.json"] = []byte("{}") }, intact), "describes no Llama", false},
 		{hub(func(f map[string][]byte) {
 			f["model.safetensors"] = bytes.TrimSuffix(f["model.safetensors"], []byte("44"))
 		}, intact), "EOF", false},
