@@ -85,6 +85,7 @@ type ollamaRequest struct {
 		Window      int `json:"num_ctx"`
 		MaxTokens   int `json:"num_predict"`
 		Temperature float64
+		Penalty     float64 `json:"repeat_penalty"`
 	}
 }
 

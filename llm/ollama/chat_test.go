@@ -161,10 +161,11 @@ func TestRequestSettings(t *testing.T) {
 		req        llm.Request
 		has, lacks string
 	}{
-		{name: "defaults", has: `"truncate":false,"shift":false,"options":{"num_ctx":32768,"temperature":0.2}`, lacks: "keep_alive"},
+		{name: "defaults", has: `"truncate":false,"shift":false,"options":{"num_ctx":32768,"temperature":0.2,"repeat_penalty":1}`, lacks: "keep_alive"},
 		{name: "long training", model: llmtest.OllamaModel{Window: 262144}, has: `"num_ctx":32768`},
 		{name: "short training", model: llmtest.OllamaModel{Window: 2048}, opts: Options{Window: 9000}, has: `"num_ctx":2048`},
 		{name: "Modelfile", model: llmtest.OllamaModel{Window: 2 << 20, Parameters: "stop \"num_ctx 5\"\nnum_ctx   1.048576e+06\ntemperature 0"}, has: `"num_ctx":1048576`, lacks: "temperature"},
+		{name: "Modelfile's penalty", model: llmtest.OllamaModel{Parameters: "repeat_penalty 1.05"}, has: "temperature", lacks: "penalty"},
 		{name: "user's window", model: llmtest.OllamaModel{Parameters: "num_ctx 4096"}, opts: Options{Window: 9000}, has: `"num_ctx":9000`},
 		{name: "remote", model: llmtest.OllamaModel{Remote: true}, opts: Options{KeepLoaded: true}, has: `"options":{}`, lacks: "keep_alive"},
 		{name: "limit and schema", req: llm.Request{MaxTokens: 7, Schema: schema}, has: `"format":{"type":"string"},"truncate":false,"shift":false,"options":{"num_ctx":32768,"num_predict":7`},

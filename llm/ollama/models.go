@@ -20,6 +20,7 @@ type card struct {
 	llm.Info
 	chats          bool // it is no embedding or image model
 	ownTemperature bool // its Modelfile sets one
+	ownPenalty     bool // likewise, for repetition
 	fixedWindow    bool // the user or the Modelfile set the window
 	fitted         bool // the window is final
 }
@@ -71,6 +72,7 @@ func (c *Client) show(ctx context.Context, name string) (card, error) {
 			modelfileWindow = int(value)
 		}
 		model.ownTemperature = model.ownTemperature || key == "temperature"
+		model.ownPenalty = model.ownPenalty || key == "repeat_penalty"
 	}
 	trained, _ := shown.ModelInfo[fmt.Sprint(shown.ModelInfo["general.architecture"], ".context_length")].(float64)
 	model.Window = cmp.Or(max(c.opts.Window, 0), max(modelfileWindow, 0))

@@ -7,8 +7,13 @@ import (
 	"miniagentic/llm/internal/wire"
 )
 
-// toolTemperature replaces Ollama's 0.8, at which small models garble paths and quoted code.
-const toolTemperature = 0.2
+const (
+	// toolTemperature replaces Ollama's 0.8, at which small models garble paths and quoted code.
+	toolTemperature = 0.2
+	// noPenalty replaces the 1.1 of some Ollama releases, which steers a model
+	// away from the very quotes, names and lines that a call must repeat.
+	noPenalty = 1
+)
 
 // request lacks only its messages, which encode adds.
 type request struct {
@@ -24,6 +29,7 @@ type request struct {
 		Window      int     `json:"num_ctx,omitempty"`
 		MaxTokens   int     `json:"num_predict,omitempty"`
 		Temperature float64 `json:"temperature,omitempty"`
+		Penalty     float64 `json:"repeat_penalty,omitempty"`
 	} `json:"options"`
 }
 
@@ -67,6 +73,9 @@ func (c *Client) settings(model card) request {
 	out.Options.Window = model.Window
 	if !model.ownTemperature {
 		out.Options.Temperature = toolTemperature
+	}
+	if !model.ownPenalty {
+		out.Options.Penalty = noPenalty
 	}
 	if c.opts.KeepLoaded {
 		out.KeepAlive = sessionExpiry
