@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"miniagentic/internal/sandbox"
+	"miniagentic/llm"
 	"miniagentic/tool"
 )
 
@@ -23,6 +24,9 @@ const (
 	defaultRunTimeout = 120
 	maxRunTimeout     = 600
 )
+
+// notExecutable is the shell's status for a file that it found but could not run.
+const notExecutable = 126
 
 // RunOptions is what the run tool needs.
 type RunOptions struct {
@@ -43,7 +47,20 @@ type runArgs struct {
 
 // Run returns the tool that runs shell commands.
 func Run(options RunOptions) tool.Tool {
-	run := tool.New("run", "Run a shell command in the workspace. cd does not last.", tool.Executes, options.call)
+	var anyFailed atomic.Bool
+	run := tool.New("run", "Run a shell command in the workspace. cd does not last.", tool.Executes,
+		func(ctx context.Context, in runArgs) (tool.Result, error) {
+			result, err := options.call(ctx, in)
+			anyFailed.CompareAndSwap(false, result.Failed)
+			return result, err
+		})
+	// Small models fill in whatever a grammar allows, so options wait until a failure may call for one.
+	run.Narrow = func() llm.Narrowing {
+		if anyFailed.Load() {
+			return nil
+		}
+		return llm.Narrowing{{"timeout": llm.Absent, "background": llm.Absent, "network": llm.Absent}}
+	}
 	var calls atomic.Int64
 	run.Fingerprint = func(json.RawMessage) string {
 		jobs := options.Session.Jobs()
@@ -131,8 +148,10 @@ func (o RunOptions) runToEnd(ctx context.Context, command sandbox.Command, backe
 		notes = append(notes, fmt.Sprintf("Timed out after %g s. Raise timeout (at most %d), or set background: true for a server.",
 			command.Timeout.Seconds(), maxRunTimeout))
 	}
-	if backend != "none" {
-		notes = append(notes, denialHint(output.text(scope.Limit), exit.Code != 0, command.Network))
+	if text := output.text(scope.Limit); exit.Code == notExecutable && strings.Contains(text, "Permission denied") {
+		notes = append(notes, "The file is not executable. Run it again through its interpreter, as in python3 FILE, node FILE or sh FILE.")
+	} else if backend != "none" {
+		notes = append(notes, denialHint(text, exit.Code != 0, command.Network))
 	}
 	header, footer := fmt.Sprintf("exit_code=%d sandbox=%s\n", exit.Code, backend), ""
 	for _, note := range append(notes, exit.Note) {

@@ -64,6 +64,26 @@ func TestRunResults(t *testing.T) {
 	}
 }
 
+func TestRunSaysHowToStartAScript(t *testing.T) {
+	got := mustRun(t.Context(), t, newRunTool(t, RunOptions{}), `{"command":"echo true >plain.sh; ./plain.sh"}`)
+	if !strings.Contains(got.Text, "through its interpreter") {
+		t.Errorf("got %q", got.Text)
+	}
+}
+
+func TestRunOffersItsOptionsToAGrammarAfterAFailure(t *testing.T) {
+	run := newRunTool(t, RunOptions{})
+	for _, step := range []struct {
+		command  string
+		narrowed bool
+	}{{"true", true}, {"false", false}, {"true", false}} {
+		mustRun(t.Context(), t, run, `{"command":"`+step.command+`"}`)
+		if got := run.Narrow(); (got != nil) != step.narrowed {
+			t.Errorf("after %s: %v", step.command, got)
+		}
+	}
+}
+
 func TestRunBoundsOutput(t *testing.T) {
 	run := newRunTool(t, RunOptions{})
 	for _, flood := range []string{"yes", "yes | tr -d '\\\\n'"} {

@@ -27,18 +27,24 @@ func (f *Files) find(ctx context.Context, args findArgs) (tool.Result, error) {
 	}
 	defer area.Close()
 	result, err := f.findIn(ctx, area, args.Pattern)
-	if err != nil || result.Text != noSuchFile || strings.ContainsAny(args.Pattern, search.Wildcards+"./") {
+	if err != nil || !strings.HasPrefix(result.Text, noMatch) || strings.ContainsAny(args.Pattern, search.Wildcards+"./") {
 		return result, err
 	}
 	// Models look for a function or a setting with find, and give up when it fails.
 	if lines, err := f.grep(ctx, grepArgs{Pattern: regexp.QuoteMeta(args.Pattern), Path: args.Path}); err == nil && !strings.HasPrefix(lines.Text, "No ") {
-		lines.Text = "No file has that name. These lines hold it:\n" + lines.Text
+		if strings.HasPrefix(result.Text, noSuchFile) {
+			result.Text = noMatch
+		}
+		lines.Text = result.Text + "\nThese lines hold that text:\n" + lines.Text
 		return lines, nil
 	}
 	return result, ctx.Err()
 }
 
-const noSuchFile = "No file matches. Try a part of the name, or grep to search inside files. " + ignoredHint
+const (
+	noMatch    = "No file matches."
+	noSuchFile = noMatch + " Try a part of the name, or grep to search inside files. " + ignoredHint
+)
 
 func (f *Files) findIn(ctx context.Context, area *searchArea, pattern string) (tool.Result, error) {
 	pattern = f.tidyGlob(pattern)
@@ -94,7 +100,7 @@ func (f *Files) findInstead(area *searchArea, found *resultLines, pattern string
 		found.note(noSuchFile)
 		return
 	}
-	found.add("No file matches. Similar names:")
+	found.add(noMatch + " Similar names:")
 	for _, label := range similar {
 		found.add(label)
 	}
