@@ -54,8 +54,8 @@ type Request struct {
 	// Narrow, if set, says which arguments a tool can use just now. It serves to
 	// constrain a reply, and is never part of the prompt.
 	Narrow func(tool string) Narrowing
-	// Unfinished says that an answer would be premature. Like Narrow, it only
-	// serves to constrain a reply.
+	// Unfinished says that an answer would be premature. Like Narrow, it is
+	// never part of the prompt.
 	Unfinished bool
 	// AnswerOnly says that calls in the reply will be dropped. Tools are still
 	// sent, so that the prompt's prefix stays the same.
