@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/term"
 
@@ -252,6 +253,15 @@ func TestTerminalQuestionIgnoresEarlierTyping(t *testing.T) {
 	}
 }
 
+func receive[T any](t *testing.T, from <-chan T) {
+	t.Helper()
+	select {
+	case <-from:
+	case <-time.After(time.Minute):
+		t.Fatal("the model was never asked")
+	}
+}
+
 func TestPlainQuestionIgnoresEarlierTyping(t *testing.T) {
 	for _, kind := range []string{"xterm", "dumb"} {
 		t.Run(kind, func(t *testing.T) {
@@ -260,7 +270,7 @@ func TestPlainQuestionIgnoresEarlierTyping(t *testing.T) {
 			s.env = []string{"TERM=" + kind}
 			s.launch("mini-agentic", "--plain")
 			s.Type("a task\r")
-			<-asked
+			receive(t, asked)
 			s.Type("y\r")
 			s.Await("y\n")
 			close(release)
@@ -344,9 +354,9 @@ func TestTerminalWarmsBeforeTheFirstLine(t *testing.T) {
 		}
 	}))
 	s.start()
-	<-chats
+	receive(t, chats)
 	s.Type("/model other:1b\r")
-	<-chats
+	receive(t, chats)
 	if n := len(s.model.Requests()); n > 0 {
 		t.Errorf("%d of the requests asked for a reply", n)
 	}

@@ -195,8 +195,9 @@ func TestASecondPromptTakesOver(t *testing.T) {
 		}
 		e.say("Two", ended)
 	})
-	e.say("One", cancelled)
-	second.Wait()
+	if e.say("One", cancelled); !t.Failed() {
+		second.Wait()
+	}
 }
 
 func TestEndingASessionEndsItsCommands(t *testing.T) {
