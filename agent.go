@@ -143,7 +143,7 @@ func (a *Agent) prepare(ctx context.Context) error {
 		loop.System, loop.Tools = a.preamble(tools)
 	}
 	loop.Model, loop.Info, loop.Limits = model, info, limitsFor(a.opts.Limits, info)
-	a.talk.log.AddSecrets(a.secrets()) // another provider or server may have brought its own
+	a.talk.log.AddSecrets(a.Secrets()) // another provider or server may have brought its own
 	a.recordHeader()
 	if info.Hosted {
 		return a.reviewSecrets(ctx)

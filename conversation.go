@@ -25,7 +25,7 @@ func (a *Agent) Reset() {
 	if a.opts.Sessions {
 		dir = a.sessionsDir()
 	}
-	a.adopt(session.New(dir, a.Workspace(), a.secrets()))
+	a.adopt(session.New(dir, a.Workspace(), a.Secrets()))
 }
 
 // Resume goes on with a stored conversation of this workspace: the one whose
@@ -40,7 +40,7 @@ func (a *Agent) Resume(id string) error {
 	if id == a.Session() {
 		return nil
 	}
-	log, err := session.Open(a.sessionsDir(), id, a.secrets())
+	log, err := session.Open(a.sessionsDir(), id, a.Secrets())
 	if err != nil {
 		return err
 	}

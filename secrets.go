@@ -21,7 +21,9 @@ func keysOf(opts Options) []string {
 	return append(provider.Keys(provider.Options{Host: opts.Host, APIKey: opts.APIKey}), opts.Redact...)
 }
 
-func (a *Agent) secrets() []string { return append(keysOf(a.opts), a.project.servers.secrets...) }
+// Secrets lists the keys of the providers and MCP servers in use. They are kept out
+// of what the agent stores, but not out of its events.
+func (a *Agent) Secrets() []string { return append(keysOf(a.opts), a.project.servers.secrets...) }
 
 var errWouldLoseKey = errors.New("not changed: " + session.Redaction + " stands for a secret that you cannot see. Use edit on the other lines only")
 

@@ -130,7 +130,7 @@ func (a *Agent) revert(moveFiles func(*undo.Store) (undo.Report, error), moveLog
 	}
 	if id, _ := parseNote(report.Note); id == a.Session() {
 		reverted.Conversation, err = moveLog(a.talk.log)
-	} else if other, unavailable := session.Open(a.sessionsDir(), id, a.secrets()); unavailable == nil {
+	} else if other, unavailable := session.Open(a.sessionsDir(), id, a.Secrets()); unavailable == nil {
 		// A session that is gone or in use stays as it is.
 		reverted.Conversation, err = moveLog(other)
 		err = errors.Join(err, other.Close())

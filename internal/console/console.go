@@ -68,7 +68,7 @@ func (c *Console) Ask(ctx context.Context, prompt string, images ...llm.Image) i
 			yield(agent.Failed(ctx, err))
 			return
 		}
-		masked(c.Agent.Stream(ctx, prompt, images...), c.keys())(yield)
+		masked(c.Agent.Stream(ctx, prompt, images...), c.keys)(yield)
 	}
 }
 

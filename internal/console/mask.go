@@ -4,28 +4,25 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"miniagentic/agent"
-	"miniagentic/internal/provider"
 	"miniagentic/internal/session"
 )
 
-func (c *Console) keys() []string {
-	return slices.Concat(c.Config.Secrets, provider.Keys(provider.Options{Host: c.Config.Host, APIKey: c.Config.APIKey}))
-}
+func (c *Console) keys() []string { return slices.Concat(c.Config.Secrets, c.Agent.Secrets()) }
 
 // Mask returns text without the configured keys.
 func (c *Console) Mask(text string) string { return session.Redact(text, c.keys()) }
 
 // masked keeps keys out of events, also a key that is spread over several fragments.
-func masked(events iter.Seq2[agent.Event, error], keys []string) iter.Seq2[agent.Event, error] {
-	if len(keys) == 0 {
-		return events
-	}
+func masked(events iter.Seq2[agent.Event, error], list func() []string) iter.Seq2[agent.Event, error] {
+	known := sync.OnceValue(list) // not before the first event: the request may start servers that have keys
 	return func(yield func(agent.Event, error) bool) {
 		var stream agent.Event
 		held := "" // the end of the stream, while it could be the start of a key
 		for event, err := range events {
+			keys := known()
 			if held != "" && streamOf(event) != stream {
 				if !yield(rewrite(stream, func(string) string { return held }), nil) {
 					return

@@ -24,7 +24,7 @@ func TestAKeyIsMaskedHoweverItIsSplit(t *testing.T) {
 			yield(agent.Result{Text: text}, nil)
 		}
 		var streamed, answer string
-		for event := range masked(events, []string{key}) {
+		for event := range masked(events, func() []string { return []string{key} }) {
 			switch event := event.(type) {
 			case agent.Text:
 				streamed += event.Text
