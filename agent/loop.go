@@ -124,6 +124,9 @@ func (r *request) answered() (Result, error) {
 	if r.answer == "" {
 		return Result{}, errors.New("the model gave an empty reply twice; rephrase the request or try another model")
 	}
+	if r.refusals > 0 && len(r.state.changed) == 0 { // small models claim the change all the same
+		r.emit(Notice{"None of the model's edits went through."})
+	}
 	return Result{Stop: StopAnswer, Text: r.answer}, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -182,6 +183,21 @@ func TestRepeats(t *testing.T) {
 			equal(t, "stop", r.ask("go").Stop, test.stop)
 			equal(t, "calls run", strings.Join(r.ran, ","), test.ran)
 		})
+	}
+}
+
+func TestUserLearnsThatNoEditWentThrough(t *testing.T) {
+	for want, steps := range map[bool][]llmtest.Step{
+		true:  {write("unseen", "1"), done},
+		false: {write("unseen", "1"), write("a", "1"), run("t"), done},
+	} {
+		r := scripted(t, steps...)
+		r.ask("go")
+		told := slices.ContainsFunc(r.events, func(event agent.Event) bool {
+			notice, _ := event.(agent.Notice)
+			return strings.Contains(notice.Text, "edits went through")
+		})
+		equal(t, "told", told, want)
 	}
 }
 

@@ -7,7 +7,7 @@ const (
 	checkTool = "run"
 
 	emptyReminder   = "Your reply was empty. Call a tool, or give your answer."
-	checkReminder   = "You changed files and have not checked them. Use run to test or run them, fix what fails, then answer. If there is nothing to run, answer now."
+	checkReminder   = "You changed files and have not checked them. Use run to test or run them, then answer. Edit again only if your change itself is wrong. If there is nothing to run, answer now."
 	roundsReminder  = "The round limit is reached. Call no tool. Sum up what you did and what is left."
 	repeatsReminder = "You keep repeating a call. Call no tool. Answer with what you have found and done, and say what is left."
 

@@ -98,7 +98,7 @@ func (f *Files) load(path string) (*draft, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return &draft{filePath: p}, nil
 	case errors.Is(err, workspace.ErrFolder):
-		return nil, p.errorf("%w; give the path of a file in it, such as %s/NAME", workspace.ErrFolder, p.name)
+		return nil, p.errorf("%w; give the path of a file in it. If you made it by mistake, run rmdir on it first", workspace.ErrFolder)
 	case errors.Is(err, workspace.ErrTooLarge):
 		return nil, p.errorf("%w: files above %d MB cannot be changed with this tool; use run with sed or a script", workspace.ErrTooLarge, maxEditSize>>20)
 	case err != nil:

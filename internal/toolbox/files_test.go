@@ -129,7 +129,7 @@ func TestFileCalls(t *testing.T) {
 		{`write {"path":"b.psv","content":"1|ant\n"}`, "line numbers", "b.psv", "1|ant\n"},
 		{`write {"path":"b.json","content":"{"}`, "syntax error", "b.json", "{"},
 		{call: `write {"path":"a.txt","content":"x"}`, want: "exists (3 lines) and write would erase it. Call read on it"},
-		{call: `write {"path":"src","content":"x"}`, want: "such as src/NAME"},
+		{call: `write {"path":"src","content":"x"}`, want: "a file in it"},
 		{call: `write {"path":"new/","content":""}`, want: "use mkdir"},
 		{call: `write {"path":"a.txt/x","content":""}`, want: "a.txt is a file"},
 		{call: `write {"path":"b.go","content":"// ... existing code ..."}`, want: "stands in for code"},

@@ -94,7 +94,7 @@ type mkdirArgs struct {
 
 // Mkdir returns the tool that creates a folder.
 func (f *Files) Mkdir() tool.Tool {
-	return tool.New("mkdir", "Create a folder.", tool.Writes, f.mkdir)
+	return tool.New("mkdir", "Create an empty folder, never a file.", tool.Writes, f.mkdir)
 }
 
 func (f *Files) mkdir(ctx context.Context, args mkdirArgs) (result tool.Result, err error) {
