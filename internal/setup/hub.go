@@ -90,6 +90,7 @@ func (s *setup) importModel(ctx context.Context, hub *url.URL, model smallModel)
 	var source checkpoint
 	for _, file := range files {
 		switch {
+		case strings.ContainsAny(file.Path, `/\`): // the name becomes that of a file here
 		case file.Path == "config.json":
 			source.config, err = s.download(ctx, file.remote(hub, model))
 		case file.Path == "tokenizer.json":

@@ -38,6 +38,7 @@ func shardedRepo(arch string) map[string][]byte {
 	delete(files, "model.safetensors")
 	files["tokenizer.json"] = bytes.Replace(files["tokenizer.json"], []byte(`"a a"`), []byte(`["a","a"]`), 1)
 	files["model.safetensors.index.json"] = []byte("{}")
+	files["model/../other.safetensors"] = []byte("not a shard")
 	files["model-00001-of-00002.safetensors"] = safetensors(
 		`{"model.layers.0.self_attn.q_proj.weight":{"dtype":"BF16","shape":[4,4],"data_offsets":[0,32]}}`, "aaaaaaaabbbbbbbbccccccccdddddddd")
 	files["model-00002-of-00002.safetensors"] = safetensors(`{"model.norm.weight":{"dtype":"BF16","shape":[4],"data_offsets":[0,8]}}`, "11223344")
