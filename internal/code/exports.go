@@ -13,7 +13,10 @@ func (n *node) exportList() int {
 	if !among(n.keyword(), "module export __all__") || !exportStart().MatchString(n.skeleton()) {
 		return -1
 	}
-	return n.src.pair(strings.LastIndexAny(n.src.code[:n.stop], ")]}"))
+	if closer := strings.LastIndexAny(n.src.code[n.decl:n.stop], ")]}"); closer >= 0 {
+		return n.src.pair(n.decl + closer)
+	}
+	return -1
 }
 
 // exports returns the first statement that is a list of exports, or nil.
@@ -96,7 +99,7 @@ func (m *merger) mergeExports(text string) string {
 		}
 	}
 	changes = append(changes, s.extendList(list, added)...)
-	if ours.name != "" && (len(changes) > 0 && len(m.pieces) == 0 || len(changes) > 0 && m.near != nil && m.near.name == ours.name) {
+	if ours.name != "" && len(changes) > 0 && (len(m.pieces) == 0 || m.near != nil && m.near.name == ours.name) {
 		m.result.Replaced = appendNew(m.result.Replaced, ours.name)
 	}
 	return apply(text, changes)

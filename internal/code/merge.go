@@ -51,10 +51,7 @@ func Merge(path, text, snippet string, near Definition) (Merged, error) {
 	}
 	m := merger{path: path, isTest: IsTest(path), file: parse(lang, text), snippet: parse(lang, snippet)}
 	m.near = m.file.locate(near)
-	if m.near != nil && m.near.isGrouped() && len(m.snippet.top) > 0 && wordAt(m.snippet.code, m.snippet.top[0].decl) == near.Name {
-		// The model was shown one line of a group, and has answered in kind.
-		m.snippet = parse(lang, m.near.keyword()+" (\n"+snippet+"\n)")
-	}
+	m.encloseSnippet()
 	if m.snippet.isCutOff() {
 		return Merged{}, errCutOff
 	}
@@ -87,6 +84,24 @@ func Merge(path, text, snippet string, near Definition) (Merged, error) {
 // isLinesOf reports whether snippet merely repeats d. Such lines may not parse alone, as when two definitions share one.
 func isLinesOf(text string, d Definition, snippet string) bool {
 	return d.Text != "" && strings.Trim(snippet, "\n") == strings.Trim(toLF(d.Text), "\n") && strings.Contains(text, d.Text)
+}
+
+// encloseSnippet gives its surroundings back to a line of a Go group or a field
+// of a JavaScript class, which is no definition without them.
+func (m *merger) encloseSnippet() {
+	near, s := m.near, m.snippet
+	if near == nil || near.parent == nil || len(s.top) == 0 || s.top[0].role != other {
+		return
+	}
+	text := "class " + near.owner + " {\n" + s.text + "\n}"
+	if near.isGrouped() {
+		text = near.keyword() + " (\n" + s.text + "\n)"
+	} else if !s.lang.isScript() || !near.is(Value) {
+		return
+	}
+	if enclosed := parse(s.lang, text); enclosed.top[0].hasMember(near) {
+		m.snippet = enclosed
+	}
 }
 
 // replace puts text in place of a part of old, unless that changes nothing.

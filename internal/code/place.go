@@ -109,7 +109,7 @@ func (m *merger) position(p *piece) int {
 		at = before(isCode)
 	}
 	// The accessors and overloads of one name stay together.
-	for at > 0 && at < len(siblings) && siblings[at].name != "" && siblings[at].name == siblings[at-1].name {
+	for at > 0 && at < len(siblings) && siblings[at].name != "" && siblings[at].fullName() == siblings[at-1].fullName() {
 		at++
 	}
 	if parent == nil || !parent.class {

@@ -41,9 +41,9 @@ func supersedes(old, n *node, before, after string) bool {
 
 func keepComment(old, n *node) []change {
 	before, after := old.src.textOf(span{old.start, old.head}), span{n.start, n.head}
-	doc := old.docstring()
-	// A remark above a function that has a docstring is about the change, not about the function.
-	if doc.start == doc.end && supersedes(old, n, before, n.src.textOf(after)) || before != "" && supersedes(old, n, before, n.src.textOf(after)) {
+	// A new remark above a function that has a docstring is about the change, not about the function.
+	isRemark := before == "" && old.src.textOf(old.docstring()) != ""
+	if !isRemark && supersedes(old, n, before, n.src.textOf(after)) {
 		return nil
 	}
 	return []change{{after, before}}
@@ -184,7 +184,12 @@ func reshape(old, n *node) (change, bool) {
 	if old.form() == "declaration" && n.form() == "variable" || old.form() == "variable" && n.form() == "declaration" {
 		return change{}, false
 	}
-	return declareAs(n, old.form(), old.src.textOf(span{old.decl, max(old.decl, old.src.find(old.header(), "="))}))
+	_, start := old.modifiers()
+	c, ok := declareAs(n, old.form(), old.src.textOf(span{start, max(start, old.src.find(old.header(), "="))}))
+	if old.src.code[old.stop-1] == ';' {
+		c.text += ";"
+	}
+	return c, ok
 }
 
 // form says how a JavaScript function is declared.
