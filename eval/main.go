@@ -1,52 +1,48 @@
-// Command eval runs an agent on small tasks with a real model, and reports how
-// many it solved and at what cost. See docs/evaluation.md.
+// Command eval runs an agent on tasks with a real model, and reports how many
+// it solved and at what cost. See docs/evaluation.md.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"log"
-	"maps"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"slices"
-	"text/tabwriter"
+	"syscall"
 	"time"
 
 	"miniagentic/llm/ollama"
 )
 
 type settings struct {
-	agent, host, model, tasks, out, sandbox string
-	runs                                    int
-	timeout                                 time.Duration
-}
-
-// score adds up attempts.
-type score struct {
-	attempts, solved, rounds, tokens int
-	elapsed                          time.Duration
+	agent, host, model, data, tasks, out, sandbox string
+	sample                                        int
+	list, verify                                  bool
+	timeout                                       time.Duration
 }
 
 func main() {
 	var s settings
-	flag.StringVar(&s.agent, "agent", `mini-agentic --yes --host "$HOST" -m "$MODEL" -t "$PROMPT"`,
-		"the agent's shell `command`; it gets $PROMPT, $MODEL and $HOST, and prints its answer")
+	flag.StringVar(&s.agent, "agent", `mini-agentic --yes --context 8192 --host "$HOST" -m "$MODEL" -t "$PROMPT"`,
+		"the agent's shell `command`; it gets $PROMPT, $MODEL, $HOST, $CHECK, $FILE and $TEST, and prints its answer")
 	flag.StringVar(&s.host, "host", os.Getenv("OLLAMA_HOST"), "Ollama's `address`")
 	flag.StringVar(&s.model, "model", ollama.DefaultModel, "the model's `name`")
-	flag.StringVar(&s.tasks, "tasks", "*/*", "a `glob` of the tasks to run")
-	flag.StringVar(&s.out, "out", "", "the `folder` for workspaces and transcripts (default: a new temporary one)")
+	flag.StringVar(&s.data, "data", "", "the `folder` with the checkouts octopack and exercism-python, where packages are also kept")
+	flag.StringVar(&s.tasks, "tasks", "*/*", "comma-separated `globs` of the tasks' ids")
+	flag.IntVar(&s.sample, "sample", 0, "take only this `number` of tasks from each set and half")
+	flag.BoolVar(&s.list, "list", false, "print the tasks' ids, and run nothing")
+	flag.BoolVar(&s.verify, "verify", false, "bring the tasks' packages and try their judges, but run no agent")
+	flag.StringVar(&s.out, "out", "", "the `folder` for results and transcripts; a task that has a result there is skipped (default: a new temporary one)")
 	flag.StringVar(&s.sandbox, "sandbox", "auto", "the sandbox `backend` for the judging scripts")
-	flag.IntVar(&s.runs, "runs", 1, "attempts at each task")
 	flag.DurationVar(&s.timeout, "timeout", 5*time.Minute, "the time allowed for an attempt")
 	flag.Parse()
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := s.evaluate(ctx, os.Stdout)
 	stop()
 	if err != nil {
@@ -55,9 +51,18 @@ func main() {
 }
 
 func (s settings) evaluate(ctx context.Context, w io.Writer) error {
-	tasks, err := loadTasks(s.tasks)
+	tasks, err := loadTasks(s.data)
 	if err != nil {
 		return err
+	}
+	if tasks, err = pick(tasks, s.tasks, s.sample); err != nil {
+		return err
+	}
+	if s.list {
+		for _, t := range tasks {
+			fmt.Fprintln(w, t.id())
+		}
+		return nil
 	}
 	if s.out == "" {
 		if s.out, err = os.MkdirTemp("", "eval"); err != nil {
@@ -67,80 +72,43 @@ func (s settings) evaluate(ctx context.Context, w io.Writer) error {
 	if s.out, err = filepath.Abs(s.out); err != nil {
 		return err
 	}
-
-	totals := map[string]score{}
-	for run := 1; run <= s.runs; run++ {
-		for _, t := range tasks {
-			// The agent sees the path, so it must not name the task.
-			at, kept := filepath.Join(s.out, "current"), filepath.Join(s.out, fmt.Sprint(t.group, "-", t.name, "-", run))
-			got, err := s.attempt(ctx, t, stage(at))
-			if err == nil {
-				err = os.Rename(at, kept)
-			}
-			if err != nil {
-				return fmt.Errorf("%s: %w", t.name, err)
-			}
-			fmt.Fprintf(w, "%-28s %-6s %3d rounds %7d tokens %6.1f s\n",
-				t.group+"/"+t.name, []string{"failed", "solved"}[got.solved], got.rounds, got.tokens, got.elapsed.Seconds())
-			sum := totals[t.group]
-			totals[t.group] = score{sum.attempts + 1, sum.solved + got.solved, sum.rounds + got.rounds, sum.tokens + got.tokens, sum.elapsed + got.elapsed}
+	for _, t := range tasks {
+		if err := s.run(ctx, t, w); err != nil {
+			return fmt.Errorf("%s: %w", t.id(), err)
 		}
+	}
+	if s.verify {
+		return nil
 	}
 	fmt.Fprintf(w, "\nTranscripts are in %s\n\n", s.out)
-	return report(w, totals)
+	return report(w, s.out)
 }
 
-func (s settings) attempt(ctx context.Context, t task, at stage) (score, error) {
-	host, err := ollama.ParseHost(s.host)
+// run gives a task a result, unless it has one.
+func (s settings) run(ctx context.Context, t task, w io.Writer) error {
+	kept := filepath.Join(s.out, t.half+"-"+t.fullName())
+	if _, err := os.Stat(kept + ".json"); err == nil {
+		return nil
+	}
+	// The agent sees the path, so it must not name the task.
+	at := stage{filepath.Join(s.out, "current"), s.sandbox}
+	flaw, err := at.verify(ctx, t)
 	if err != nil {
-		return score{}, err
+		return err
 	}
-	if _, err := os.Stat(string(at)); err == nil {
-		return score{}, fmt.Errorf("%s exists; give a new -out", at)
+	if s.verify {
+		fmt.Fprintf(w, "%-40s %s\n", t.id(), cmp.Or(flaw, "sound"))
+		return os.RemoveAll(at.dir)
 	}
-	if err := t.unpack(at.workspace()); err != nil {
-		return score{}, err
-	}
-	answer, answerErr := os.Create(at.answer())
-	transcript, transcriptErr := os.Create(filepath.Join(string(at), "transcript.txt"))
-	if err := errors.Join(answerErr, transcriptErr); err != nil {
-		return score{}, err
-	}
-	defer answer.Close()
-	defer transcript.Close()
-
-	meter := startMeter(host)
-	allowed, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	cmd := exec.CommandContext(allowed, "sh", "-c", "exec "+s.agent)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = at.workspace(), answer, transcript
-	cmd.Env = append(os.Environ(), "PROMPT="+t.prompt, "MODEL="+s.model, "HOST="+meter.server.URL,
-		"MINIAGENTIC_HOME="+filepath.Join(string(at), "home"))
-	started := time.Now()
-	ending := cmd.Run()
-	got := score{attempts: 1, elapsed: time.Since(started)}
-	got.rounds, got.tokens = meter.stop()
-	if got.rounds == 0 {
-		return got, fmt.Errorf("the agent never asked the model; see %s", transcript.Name())
-	}
-
-	solved, output, err := t.judge(ctx, t.check, at, s.sandbox)
-	if solved {
-		got.solved = 1
-	}
-	fmt.Fprintf(transcript, "\n--- agent's error: %v; solved: %v\n%s", ending, solved, output)
-	return got, errors.Join(err, ctx.Err())
-}
-
-func report(w io.Writer, totals map[string]score) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "tasks\tsolved\trounds\ttokens\tseconds\tseconds per solved")
-	for _, group := range slices.Sorted(maps.Keys(totals)) {
-		sum, perSolved := totals[group], "-"
-		if sum.solved > 0 {
-			perSolved = fmt.Sprintf("%.0f", sum.elapsed.Seconds()/float64(sum.solved))
+	got := result{ID: t.id(), Half: t.half, Set: t.set, LeftOut: flaw}
+	if flaw == "" {
+		if err := s.attempt(ctx, t, at, &got); err != nil {
+			return err
 		}
-		fmt.Fprintf(table, "%s\t%d of %d\t%d\t%d\t%.0f\t%s\n", group, sum.solved, sum.attempts, sum.rounds, sum.tokens, sum.elapsed.Seconds(), perSolved)
 	}
-	return table.Flush()
+	fmt.Fprintln(w, got)
+	if err := errors.Join(os.RemoveAll(kept), os.Rename(at.dir, kept)); err != nil {
+		return err
+	}
+	return got.save(kept + ".json")
 }

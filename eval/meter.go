@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"io"
 	"log"
 	"net/http"
@@ -11,75 +10,55 @@ import (
 	"net/url"
 	"strings"
 	"sync"
-	"sync/atomic"
+	"time"
 )
 
-// meter stands between an agent and Ollama, and counts what passes. That way
+// meter stands between an agent and Ollama, and records what passes. That way
 // every agent is measured alike, whatever it reports of itself.
 type meter struct {
-	server   *httptest.Server
-	requests atomic.Int64
+	ollama *url.URL
+	server *httptest.Server
 
 	mu        sync.Mutex
-	exchanges []*bytes.Buffer
+	exchanges []*exchange
 }
 
 func startMeter(ollama *url.URL) *meter {
-	m := &meter{}
-	proxy := &httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) {
-			r.SetURL(ollama)
-			if isChat(r.Out) {
-				m.requests.Add(1)
-			}
-		},
-		ModifyResponse: m.tap,
-		FlushInterval:  -1,
-		ErrorLog:       log.New(io.Discard, "", 0), // agents hang up on replies that they stop
-	}
-	m.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// Otherwise a quick reply closes the request's body under the proxy, which then hangs up.
-		_ = http.NewResponseController(w).EnableFullDuplex()
-		proxy.ServeHTTP(w, r)
-	}))
+	m := &meter{ollama: ollama}
+	m.server = httptest.NewServer(m)
 	return m
 }
 
-func isChat(r *http.Request) bool { return strings.Contains(r.URL.Path, "/chat") }
-
-func (m *meter) tap(response *http.Response) error {
-	if !isChat(response.Request) {
-		return nil
+func (m *meter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	request, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
 	}
-	reply := &bytes.Buffer{}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.exchanges = append(m.exchanges, reply)
-	response.Body = struct {
-		io.Reader
-		io.Closer
-	}{io.TeeReader(response.Body, reply), response.Body}
-	return nil
+	r.Body = io.NopCloser(bytes.NewReader(request))
+	e, started := &exchange{request: request}, time.Now()
+	defer func() { e.elapsed = time.Since(started) }()
+	if strings.Contains(r.URL.Path, "/chat") {
+		m.mu.Lock()
+		m.exchanges = append(m.exchanges, e)
+		m.mu.Unlock()
+	}
+	proxy := httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(m.ollama) },
+		ModifyResponse: func(response *http.Response) error {
+			response.Body = struct {
+				io.Reader
+				io.Closer
+			}{io.TeeReader(response.Body, &e.reply), response.Body}
+			return nil
+		},
+		FlushInterval: -1,
+		ErrorLog:      log.New(io.Discard, "", 0), // agents hang up on replies that they stop
+	}
+	proxy.ServeHTTP(w, r)
 }
 
-// stop returns the requests made and their tokens, prompts included. A reply
-// that the agent hung up on reports no tokens.
-func (m *meter) stop() (rounds, tokens int) {
+func (m *meter) stop() []*exchange {
 	m.server.CloseClientConnections()
 	m.server.Close()
-	for _, reply := range m.exchanges {
-		for line := range bytes.Lines(reply.Bytes()) {
-			var counts struct {
-				Prompt int `json:"prompt_eval_count"`
-				Reply  int `json:"eval_count"`
-				Usage  struct {
-					Total int `json:"total_tokens"`
-				}
-			}
-			if json.Unmarshal(bytes.TrimPrefix(line, []byte("data: ")), &counts) == nil {
-				tokens += counts.Prompt + counts.Reply + counts.Usage.Total
-			}
-		}
-	}
-	return int(m.requests.Load()), tokens
+	return m.exchanges
 }

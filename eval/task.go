@@ -1,12 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"context"
-	"embed"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,79 +13,88 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
-
-	"miniagentic"
 )
 
-//go:embed tasks
-var taskFiles embed.FS
-
-// task is a txtar archive: the prompt, the workspace's files, and under judge/
-// two scripts that the agent never sees.
+// task is a request, the files that it is about, and the means to judge the outcome.
 type task struct {
-	group, name, prompt string
-	files               []txtar.File
-	check, solve        string
+	half, set, name, prompt string
+	files                   []txtar.File
+	// The test command, source file and test file, for agents that must be told them.
+	command, source, test string
+	// In the set real, about names the library, whose files the script plant then changes.
+	about, plant string
+	library      *library
+	// The agent never sees these scripts.
+	check, solve string
+	// patience is the time allowed for a script.
+	patience time.Duration
 }
 
-func loadTasks(pattern string) ([]task, error) {
-	names, err := fs.Glob(taskFiles, "tasks/"+pattern+".txtar")
-	if err != nil || len(names) == 0 {
-		return nil, errors.Join(fmt.Errorf("no task matches %q; try 'tuning/*'", pattern), err)
-	}
-	var tasks []task
-	for _, name := range names {
-		data, err := taskFiles.ReadFile(name)
-		if err != nil {
-			return nil, err
+func (t task) fullName() string { return t.set + "-" + t.name }
+func (t task) id() string       { return t.half + "/" + t.fullName() }
+
+func (t task) unpack(ctx context.Context, dir string) error {
+	if t.library != nil {
+		if err := t.library.copyTo(ctx, dir); err != nil {
+			return err
 		}
-		archive := txtar.Parse(data)
-		t := task{group: path.Base(path.Dir(name)), name: strings.TrimSuffix(path.Base(name), ".txtar"), prompt: strings.TrimSpace(string(archive.Comment))}
-		for _, file := range archive.Files {
-			switch file.Name {
-			case "judge/check.sh":
-				t.check = string(file.Data)
-			case "judge/solve.sh":
-				t.solve = string(file.Data)
-			default:
-				t.files = append(t.files, file)
-			}
+		if err := shell(ctx, dir, t.plant); err != nil {
+			return fmt.Errorf("cannot plant the change: %w", err)
 		}
-		tasks = append(tasks, t)
 	}
-	return tasks, nil
-}
-
-// stage is the folder of one attempt at a task.
-type stage string
-
-func (s stage) workspace() string { return filepath.Join(string(s), "project") }
-func (s stage) answer() string    { return filepath.Join(string(s), "answer.txt") }
-
-func (t task) unpack(dir string) error {
 	return txtar.Write(&txtar.Archive{Files: slices.Clone(t.files)}, dir)
 }
 
-// judge reports whether a script passes in the stage's workspace. It may run
-// code that a model wrote, so it gets the agent's sandbox.
-func (t task) judge(ctx context.Context, script string, s stage, backend string) (passed bool, output string, err error) {
-	original := filepath.Join(string(s), "original")
-	if err := errors.Join(os.RemoveAll(original), t.unpack(original)); err != nil {
-		return false, "", err
-	}
-	a, err := miniagentic.New(miniagentic.Options{Workspace: string(s), Sandbox: miniagentic.Sandbox{Backend: backend}})
-	if err != nil {
-		return false, "", err
-	}
-	defer a.Close()
+// judgeByTests makes the task's own test the judge, and reference the proof that it can pass.
+func (t *task) judgeByTests(reference string) {
+	t.check = fmt.Sprintf("rm -f %[1]s\ncp \"$ORIGINAL/%[1]s\" .\n%s", t.test, t.command)
+	t.solve = fmt.Sprintf("cat >%s <<'END_OF_REFERENCE'\n%s\nEND_OF_REFERENCE", t.source, reference)
+	t.patience = 8 * time.Second
+}
 
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
-	defer cancel()
-	var printed strings.Builder
-	const preamble = `set -e; export ANSWER="$PWD/answer.txt" ORIGINAL="$PWD/original"; cd project` + "\n{\n"
-	code, err := a.Shell(ctx, miniagentic.ShellLine{Command: preamble + script + "} > >(head -c 10000) 2>&1", Output: &printed})
-	if errors.Is(err, context.DeadlineExceeded) {
-		return false, "the check timed out", nil
+// loadTasks returns the built-in tasks, and those whose sources are in the folder data.
+func loadTasks(data string) ([]task, error) {
+	small, err := loadArchives("small")
+	if data == "" || err != nil {
+		return small, err
 	}
-	return code == 0 && err == nil, printed.String(), err
+	humanEval, humanEvalErr := loadHumanEval(filepath.Join(data, "octopack"))
+	exercism, exercismErr := loadExercism(filepath.Join(data, "exercism-python"))
+	published, publishedErr := loadReal(filepath.Join(data, "packages"))
+	return slices.Concat(small, humanEval, exercism, published), errors.Join(humanEvalErr, exercismErr, publishedErr)
+}
+
+// pick returns the tasks whose ids match one of the comma-separated globs. With
+// a sample, it keeps that many of each set and half, in the order of their hashes.
+func pick(tasks []task, globs string, sample int) ([]task, error) {
+	if sample > 0 {
+		slices.SortFunc(tasks, func(a, b task) int { return bytes.Compare(hash(a.id()), hash(b.id())) })
+	}
+	var picked []task
+	taken := map[string]int{}
+	for _, t := range tasks {
+		matches := slices.ContainsFunc(strings.Split(globs, ","), func(glob string) bool {
+			ok, _ := path.Match(glob, t.id()) // a malformed glob matches nothing
+			return ok
+		})
+		if group := t.half + t.set; matches && (sample <= 0 || taken[group] < sample) {
+			picked = append(picked, t)
+			taken[group]++
+		}
+	}
+	if len(picked) == 0 {
+		return nil, fmt.Errorf("no task matches %q; try 'tuning/*', and -data for the sets that are not built in", globs)
+	}
+	return picked, nil
+}
+
+// halfOf places a problem by its name alone, so that no translation of a tuning problem is unseen.
+func halfOf(problem string) string { return choose(problem, "tuning", "unseen") }
+
+// choose always makes the same choice for a key.
+func choose(key string, options ...string) string { return options[int(hash(key)[31])%len(options)] }
+
+func hash(key string) []byte {
+	sum := sha256.Sum256([]byte(key))
+	return sum[:]
 }
