@@ -33,6 +33,12 @@ func (s *source) isModule() bool {
 		!strings.Contains(s.code, "require(") && !strings.Contains(s.code, "exports")
 }
 
+// exportsOneByOne reports whether the snippet lists name as an export, while the file marks each of its own with the keyword.
+func (m *merger) exportsOneByOne(name string) bool {
+	list := m.snippet.exports()
+	return list != nil && list.uses(name) && m.file.exports() == nil && m.file.mentions(m.file.whole(), "export")
+}
+
 // exportKey returns the name that an item of a list of exports goes by.
 func exportKey(item string) string {
 	if _, alias, ok := strings.Cut(item, " as "); ok && !strings.ContainsAny(item, ":(") {
@@ -94,7 +100,10 @@ func (m *merger) mergeExports(text string) string {
 		}
 	}
 	for _, p := range m.pieces {
-		if m.isNewPublic(p) {
+		if old, known := have[p.name]; known && p.old == nil && p.owner == "" && p.is(Function) && s.find(old, "(") >= 0 {
+			// The function was written out in the list, which now names the new one instead.
+			changes = append(changes, change{old, p.name})
+		} else if m.isNewPublic(p) {
 			add(p.name)
 		}
 	}

@@ -24,6 +24,8 @@ func (m *merger) collect(nodes []*node, into *node) {
 				m.collect(n.children, into)
 			}
 		case n.role != definition || n.exportList() >= 0:
+		case n.name == "module.exports" && m.file.exports() != nil:
+			// One export must not take the place of a list of them.
 		case n.class && m.classFor(n) != nil:
 			class := m.classFor(n)
 			m.classes = append(m.classes, piece{node: n, old: class})

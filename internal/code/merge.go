@@ -174,10 +174,15 @@ func (m *merger) dropExamples() {
 			doubtful[p] = isTest && !m.isTest || p.name == "main" && len(m.pieces) > 1 && !isBlank(m.file.text) || p.is(Value) && p.into == nil && hasCode
 		}
 	}
+	for _, p := range m.pieces {
+		if p.old == nil && p.variant == "exports" {
+			doubtful[p] = m.file.exports() != nil || !strings.Contains(m.file.code, "exports.")
+		}
+	}
 	for again := true; again; {
 		again = false
 		for _, p := range m.pieces {
-			if doubtful[p] && slices.ContainsFunc(m.pieces, func(user *piece) bool { return !doubtful[user] && user.usesAny(p.node) }) {
+			if doubtful[p] && p.variant != "exports" && slices.ContainsFunc(m.pieces, func(user *piece) bool { return !doubtful[user] && user.usesAny(p.node) }) {
 				doubtful[p], again = false, true
 			}
 		}

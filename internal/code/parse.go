@@ -17,7 +17,7 @@ type node struct {
 
 	rule
 	name, owner string
-	// variant tells apart definitions that share a name: "get", "set", "del", "stub" or "impl Trait".
+	// variant tells apart definitions that share a name: "get", "set", "del", "stub", "exports" or "impl Trait".
 	variant  string
 	parent   *node
 	children []*node

@@ -105,7 +105,9 @@ func (m *merger) position(p *piece) int {
 		at = 0
 	}
 	at = cmp.Or(at, after(isCode), len(siblings))
-	if p.is(Value) {
+	if p.variant == "exports" || p.name == "module.exports" {
+		at = len(siblings)
+	} else if p.is(Value) {
 		at = before(isCode)
 	}
 	// The accessors and overloads of one name stay together.
@@ -221,6 +223,8 @@ func (m *merger) declared(p *piece, text string) string {
 		if c, ok := declareAs(n, form, ""); ok {
 			changes = append(changes, c)
 		}
+	case n.keyword() != "export" && p.into == nil && m.exportsOneByOne(p.name):
+		changes = append(changes, insert(n.decl, "export "))
 	case n.keyword() == "export" && !m.file.isModule():
 		_, end := n.modifiers()
 		changes = append(changes, change{span: span{n.decl, end}})

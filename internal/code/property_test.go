@@ -58,3 +58,9 @@ func TestDamagedTextDoesNotPanic(t *testing.T) {
 		}
 	}
 }
+
+func TestDanglingDecoratorsAreReadOnce(t *testing.T) {
+	if s := parse(java, strings.Repeat("@a\n", 100)); len(s.top) != 1 {
+		t.Errorf("got %d statements", len(s.top))
+	}
+}

@@ -75,7 +75,7 @@ var scriptRules = []rule{
 	defines(Function, `^module\.exports ?= ?(?:async )?function(?: ?\* ?| )(?P<name>NAME)`),
 	defines(Value, `^(?P<name>module\.exports) ?=[^=]`),
 	defines(Function, `^(?:(?:module\.)?exports|(?P<owner>NAME)(?:\.prototype)?)\.(?P<name>NAME)`+functionValue),
-	defines(Value, `^(?:module\.)?exports\.(?P<name>NAME) ?=[^=]`),
+	defines(Value, `^(?:module\.)?(?P<variant>exports)\.(?P<name>NAME) ?=[^=]`),
 	defines(Type, exported+`(?:interface|type|(?:const )?enum) (?P<name>NAME)`),
 	defines(Value, exported+`(?:const|let|var) (?P<name>NAME)`),
 	defines(Function, `^export (?P<name>default) (?:async )?(?:function\b|\(\) ?=>)`),

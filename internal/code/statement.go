@@ -21,7 +21,8 @@ func (s *source) statements(part span) []*node {
 		} else {
 			s.endByBrackets(n, part.end)
 		}
-		n.stop = max(min(n.stop, part.end), i+1)
+		// Decorators that nothing follows are a statement too, or each would be read again.
+		n.stop = max(min(n.stop, part.end), backSpace(s.code, n.decl), i+1)
 		n.decl = min(n.decl, n.stop)
 		s.attachComments(n, floor, part.end)
 		nodes = append(nodes, n)

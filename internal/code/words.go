@@ -107,15 +107,21 @@ func (n *node) binds(name string) bool {
 		if _, qualified := s.qualifier(i); qualified {
 			continue
 		}
-		if among(before, "let const var local") || s.lang == python && among(before, "for as import def") {
+		start := lineStart(s.code, i)
+		left := targets().FindStringSubmatch(s.code[start:i])
+		if among(before, "let const var local") || s.lang == python && (among(before, "as import def lambda") || left != nil && left[1] != "") {
 			return true
 		}
 		sign := assignment().FindStringSubmatch(s.code[i+len(name) : lineEnd(s.code, i)])
-		if sign != nil && (sign[1] == ":=" || s.lang == python && startsLine(s.code, i) && !oneOf(byteAt(s.code, backSpace(s.code, i)-1), "(,")) {
+		if sign != nil && (sign[1] == ":=" || s.lang == python && left != nil && !oneOf(byteAt(s.code, backSpace(s.code, start)-1), "(,")) {
 			return true
 		}
 	}
 	return false
 }
 
-var assignment = pattern(`^(?:, *NAME)* *(:=|=[^=]|: [^=]+ = )`)
+// These match what stands before and after one of the names that a loop or an assignment binds.
+var (
+	targets    = pattern(`(?:^\s*|\b(for) )(?:\(?NAME, *)*\(?$`)
+	assignment = pattern(`^(?:, *NAME)* *(:=|=[^=]|: [^=]+ = )`)
+)
