@@ -122,7 +122,9 @@ func (s *source) insertImport(line string, first bool) []change {
 				return []change{insert(n.head, line+"\n")}
 			}
 			last = n
-		} else if last == nil && (code[0] == '"' || n.keyword() == "package" || strings.HasPrefix(code, "#![")) {
+			continue
+		}
+		if last == nil && (code[0] == '"' || n.keyword() == "package" || strings.HasPrefix(code, "#![")) {
 			preamble = n
 		} else if n.is(Function) || n.is(Type) || last != nil || first {
 			break

@@ -140,7 +140,7 @@ func (m *merger) current(n *node) *node {
 func (n *node) needs(d *node) bool {
 	lang := n.src.lang
 	switch {
-	case lang == golang || lang == rust || d.owner != "" && d.enclosingClass() == nil || lang == java && !(n.is(Value) && d.is(Value)):
+	case lang == golang || lang == rust || d.owner != "" && d.enclosingClass() == nil || lang == java && (!n.is(Value) || !d.is(Value)):
 		return false
 	case lang == clang || n.role != wrapper && !n.is(Function) && !n.class:
 		return n.uses(d.name)

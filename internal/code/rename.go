@@ -180,7 +180,7 @@ func (r *renamer) isPrivateObject(open int) bool {
 
 func (r *renamer) inImport(n *node, i int) bool {
 	return slices.ContainsFunc(r.imports, func(b binding) bool {
-		if b.statement != n || i < b.part.start || i >= b.part.end || !r.reaches(b) && !(r.lang == java && b.lastSegment() == r.Owner) {
+		if b.statement != n || i < b.part.start || i >= b.part.end || !r.reaches(b) && (r.lang != java || b.lastSegment() != r.Owner) {
 			return false
 		}
 		if b.member == "" {
