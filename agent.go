@@ -11,11 +11,12 @@ import (
 	"errors"
 	"iter"
 	"math"
-	"slices"
 
 	"miniagentic/agent"
 	"miniagentic/internal/home"
 	"miniagentic/internal/permit"
+	"miniagentic/internal/project"
+	"miniagentic/internal/provider"
 	"miniagentic/llm"
 )
 
@@ -28,9 +29,9 @@ type Agent struct {
 	opts Options
 	dirs home.Dirs
 
-	link    *link
-	project *project
-	talk    *conversation
+	connection   *connection
+	project      *project.Project
+	conversation *conversation
 
 	stopWarming context.CancelFunc
 }
@@ -42,6 +43,9 @@ func New(opts Options) (*Agent, error) {
 	if err := permit.Rules(opts.Allow).Check(); err != nil {
 		return nil, err
 	}
+	if opts.Attempts < 0 {
+		return nil, errors.New("the number of attempts cannot be negative")
+	}
 	a := &Agent{opts: opts, dirs: home.In(opts.Home), stopWarming: func() {}}
 	var err error
 	if opts.Home == "" {
@@ -49,10 +53,10 @@ func New(opts Options) (*Agent, error) {
 			return nil, err
 		}
 	}
-	if a.link, err = newLink(opts); err != nil {
+	if a.connection, err = newConnection(opts); err != nil {
 		return nil, err
 	}
-	if a.project, err = openProject(cmp.Or(opts.Workspace, "."), opts, a.dirs, a.hosted); err != nil {
+	if a.project, err = a.openProject(cmp.Or(opts.Workspace, ".")); err != nil {
 		return nil, err
 	}
 	a.Reset()
@@ -62,15 +66,18 @@ func New(opts Options) (*Agent, error) {
 // Close stops the agent's background commands and releases its files.
 func (a *Agent) Close() error {
 	a.stopWarming()
-	return errors.Join(a.talk.log.Close(), a.project.close(), a.link.close())
+	return errors.Join(a.conversation.log.Close(), a.project.Close(), a.connection.close())
 }
 
 // Ask handles a request and returns the answer. If a guard stops the request
-// early, the answer is the model's summary; [Agent.Stream] tells the two apart.
+// early, the answer is the model's summary. If the request should have left its
+// check passing and did not, a last line says so. [Agent.Stream] tells these apart.
 func (a *Agent) Ask(ctx context.Context, prompt string, images ...llm.Image) (answer string, err error) {
 	for event, failure := range a.Stream(ctx, prompt, images...) {
 		if result, ok := event.(agent.Result); ok {
-			answer, err = result.Text, failure
+			if answer, err = result.Text, failure; result.Unmet {
+				answer += "\n\nThe check fails."
+			}
 		}
 	}
 	return answer, err
@@ -81,10 +88,11 @@ func (a *Agent) Ask(ctx context.Context, prompt string, images ...llm.Image) (an
 // sequence early cancels the request.
 func (a *Agent) Stream(ctx context.Context, prompt string, images ...llm.Image) iter.Seq2[agent.Event, error] {
 	return a.drive(ctx, prompt, func(loop *agent.Loop) iter.Seq2[agent.Event, error] {
-		if _, canRead := loop.Tools.Find("read"); canRead {
-			loop.Opening = a.project.files.Opening(prompt)
+		message := llm.UserText(prompt)
+		for _, image := range images {
+			message.Parts = append(message.Parts, llm.Part{Image: &image})
 		}
-		return loop.Run(ctx, a.userMessage(ctx, prompt, images))
+		return loop.Run(ctx, a.conversation.guide.Introduce(ctx, message, a.History()))
 	})
 }
 
@@ -106,17 +114,13 @@ func (a *Agent) drive(ctx context.Context, label string, start func(*agent.Loop)
 		finish := a.beginStep(label, true)
 		defer finish()
 
-		for event, err := range start(a.talk.loop) {
+		for event, err := range start(a.conversation.loop) {
 			if result, ok := event.(agent.Result); ok {
-				for _, path := range finish() {
-					if !slices.Contains(result.Changed, path) {
-						result.Changed = append(result.Changed, path)
-					}
-				}
-				_ = a.talk.log.AddUsage(result.Usage) // the loop has reported a log that cannot be written, and Close will
+				result.Changed = finish()
+				_ = a.conversation.log.AddUsage(result.Usage) // the loop has reported a log that cannot be written, and Close will
 				event = result
 			}
-			for _, text := range a.project.notices.take() {
+			for _, text := range a.project.Notices.Take() {
 				if !yield(agent.Notice{Text: text}, nil) {
 					return
 				}
@@ -130,23 +134,23 @@ func (a *Agent) drive(ctx context.Context, label string, start func(*agent.Loop)
 
 // prepare reaches the model and readies the loop for it.
 func (a *Agent) prepare(ctx context.Context) error {
-	model, info, err := a.link.load(ctx)
+	model, info, err := a.connection.load(ctx)
 	if err != nil {
 		return err
 	}
-	loop := a.talk.loop
+	loop := a.conversation.loop
 	if loop.System == "" {
-		tools, err := a.project.toolsFor(ctx, info.Window)
+		tools, err := a.project.ToolsFor(ctx, info.Window)
 		if err != nil {
 			return err
 		}
 		loop.System, loop.Tools = a.preamble(tools)
 	}
 	loop.Model, loop.Info, loop.Limits = model, info, limitsFor(a.opts.Limits, info)
-	a.talk.log.AddSecrets(a.Secrets()) // another provider or server may have brought its own
+	a.conversation.log.AddSecrets(a.Secrets()) // another provider or server may have brought its own
 	a.recordHeader()
 	if info.Hosted {
-		return a.reviewSecrets(ctx)
+		return a.project.ReviewSecrets(ctx, a.conversation.log)
 	}
 	return nil
 }
@@ -163,20 +167,25 @@ func limitsFor(given agent.Limits, info llm.Info) agent.Limits {
 	}
 }
 
-// hosted reports whether tool results are on their way off the user's machines.
-func (a *Agent) hosted() bool { return a.talk.loop.Info.Hosted }
+// Secrets lists the keys of the providers and MCP servers in use. They are kept out
+// of what the agent stores, but not out of its events.
+func (a *Agent) Secrets() []string { return append(a.providerKeys(), a.project.ServerSecrets()...) }
+
+func (a *Agent) providerKeys() []string {
+	return append(provider.Keys(provider.Options{Host: a.opts.Host, APIKey: a.opts.APIKey}), a.opts.Redact...)
+}
 
 // Workspace returns the absolute path of the folder that the agent works in.
-func (a *Agent) Workspace() string { return a.project.ws.Dir() }
+func (a *Agent) Workspace() string { return a.project.Workspace.Dir() }
 
 // SetWorkspace moves the agent to another folder, with new tools, a new prompt
 // and a new conversation. If that fails, nothing changes.
 func (a *Agent) SetWorkspace(dir string) error {
-	next, err := openProject(dir, a.opts, a.dirs, a.hosted)
+	next, err := a.openProject(dir)
 	if err != nil {
 		return err
 	}
-	next.notices.report(a.project.close())
+	next.Notices.Report(a.project.Close())
 	a.project = next
 	a.Reset()
 	return nil

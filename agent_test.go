@@ -231,7 +231,7 @@ func TestUndoAndRedoGoARequestAtATimeAcrossProcesses(t *testing.T) {
 		check(t, errors.Join(err, a.Close()))
 		got = append(got, fmt.Sprint(moved.Request, moved.Restored, len(a.History())))
 	}
-	expect(t, strings.Join(got, ", "), "chat[] 6, create[a] 0, create[a] 6, chat[] 8", true)
+	expect(t, strings.Join(got, ", "), "chat[] 4, create[a] 0, create[a] 4, chat[] 6", true)
 }
 
 func TestKeysStayOutOfExportsAndInTheirFiles(t *testing.T) {

@@ -6,14 +6,16 @@ import (
 
 	"miniagentic/agent"
 	"miniagentic/internal/session"
+	"miniagentic/internal/steer"
 	"miniagentic/llm"
 	"miniagentic/tool"
 )
 
 // conversation is what Reset replaces.
 type conversation struct {
-	log  *session.Session
-	loop *agent.Loop // its System is empty until the first request
+	log   *session.Session
+	guide *steer.Guide
+	loop  *agent.Loop // its System is empty until the first request
 
 	// stamp is that of the latest step that this agent knows of.
 	stamp int64
@@ -46,41 +48,42 @@ func (a *Agent) Resume(id string) error {
 	}
 	a.adopt(log)
 	if header := log.Header(); header.Provider == a.Provider() {
-		a.link.prefer(header.Model)
+		a.connection.prefer(header.Model)
 	}
 	return nil
 }
 
 func (a *Agent) adopt(log *session.Session) {
-	if a.talk != nil {
-		a.project.notices.report(a.talk.log.Close())
+	if a.conversation != nil {
+		a.project.Notices.Report(a.conversation.log.Close())
 	}
-	a.talk = &conversation{log: log, loop: &agent.Loop{Log: log}}
-	a.project.files.Forget()
+	guide := steer.New(a.project, a.opts.Attempts)
+	a.conversation = &conversation{log: log, guide: guide, loop: &agent.Loop{Log: log, Guide: guide}}
+	a.project.Files.Seen.Forget()
 }
 
-func (a *Agent) sessionsDir() string { return filepath.Join(a.project.stateDir, "sessions") }
+func (a *Agent) sessionsDir() string { return filepath.Join(a.project.StateDir, "sessions") }
 
 // Session returns the conversation's id.
-func (a *Agent) Session() string { return a.talk.log.ID() }
+func (a *Agent) Session() string { return a.conversation.log.ID() }
 
 // History returns the conversation as the model sees it. Do not modify it.
-func (a *Agent) History() []llm.Message { return slices.Clip(a.talk.log.Messages()) }
+func (a *Agent) History() []llm.Message { return slices.Clip(a.conversation.log.Messages()) }
 
 // Usage returns the tokens that the conversation has cost, and an estimate of
 // how many of the window it takes now.
 func (a *Agent) Usage() (total llm.Usage, inWindow int) {
-	return a.talk.log.Usage(), a.talk.loop.Used()
+	return a.conversation.log.Usage(), a.conversation.loop.Used()
 }
 
 // preamble returns the system prompt and tools that a conversation keeps from
 // its first request on. A resumed one has its own, unless the tools on offer
 // are no longer the same.
 func (a *Agent) preamble(offered tool.Set) (system string, tools tool.Set) {
-	stored, tools := a.talk.log.Header(), slices.Clone(offered)
+	stored, tools := a.conversation.log.Header(), slices.Clone(offered)
 	sameName := func(t tool.Tool, spec llm.ToolSpec) bool { return t.Name == spec.Name }
 	if stored.System == "" || !slices.EqualFunc(tools, stored.Tools, sameName) {
-		return a.systemPrompt(), tools
+		return a.project.SystemPrompt(), tools
 	}
 	for i, spec := range stored.Tools {
 		tools[i].Description, tools[i].Schema = spec.Description, spec.Schema
@@ -89,7 +92,7 @@ func (a *Agent) preamble(offered tool.Set) (system string, tools tool.Set) {
 }
 
 func (a *Agent) recordHeader() {
-	loop := a.talk.loop
+	loop := a.conversation.loop
 	header := session.Header{System: loop.System, Tools: loop.Tools.Specs(), Provider: a.Provider(), Model: loop.Info.Name}
-	_ = a.talk.log.SetHeader(header) // the loop reports a log that cannot be written
+	_ = a.conversation.log.SetHeader(header) // the loop reports a log that cannot be written
 }

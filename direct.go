@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -19,10 +18,10 @@ var errReadOnly = errors.New("refused in read-only mode")
 // Tools returns the tools that the model is offered. Those of MCP servers join
 // them at a conversation's first request.
 func (a *Agent) Tools() tool.Set {
-	if a.talk.loop.System != "" {
-		return slices.Clone(a.talk.loop.Tools)
+	if a.conversation.loop.System != "" {
+		return slices.Clone(a.conversation.loop.Tools)
 	}
-	return slices.Clone(a.project.tools)
+	return slices.Clone(a.project.Tools)
 }
 
 // Call runs one tool without a model, under the same cage, approval, sandbox
@@ -61,16 +60,19 @@ func (a *Agent) Shell(ctx context.Context, line ShellLine) (code int, err error)
 	if err != nil {
 		return 0, err
 	}
-	if !line.Attended && !a.opts.ReadOnly && !a.project.gate.yesCovers(backend) {
-		return 0, fmt.Errorf("%w: %w", ErrNobodyToAsk, errNoSandbox)
+	if err := a.project.CheckUnattended(backend); err != nil && !line.Attended && !a.opts.ReadOnly {
+		return 0, err
 	}
 	var exit sandbox.Exit
 	command := sandbox.Command{Line: line.Command, Network: line.Attended || a.opts.AllowNetwork, Output: line.Output}
-	unsaved := a.Undoable(ctx, line.Command, line.Notify, func() { exit, err = a.project.shell.Run(ctx, command) })
+	unsaved := a.Undoable(ctx, line.Command, line.Notify, func() { exit, err = a.project.Shell.Run(ctx, command) })
 	if exit.Note != "" && line.Notify != nil {
 		line.Notify(exit.Note)
 	}
-	return exit.Code, cmp.Or(err, unsaved)
+	if err = cmp.Or(err, unsaved); err == nil {
+		a.conversation.guide.UserRan(line.Command, exit.Code)
+	}
+	return exit.Code, err
 }
 
 // Undoable calls change, and makes whatever that does to the workspace one step
@@ -81,20 +83,20 @@ func (a *Agent) Undoable(ctx context.Context, label string, notify func(string),
 	}
 	ctx = tool.WithScope(ctx, tool.Scope{Notify: notify})
 	finish := a.beginStep(label, false)
-	if err := a.project.changes.around(ctx, change); err != nil && ctx.Err() == nil {
+	if _, err := a.project.Undoable(ctx, change); err != nil && ctx.Err() == nil {
 		// The user may be trying to free the disk.
 		tool.ScopeOf(ctx).Notify(err.Error() + ". This cannot be undone.")
 		change()
 	}
 	finish()
-	for _, text := range a.project.notices.take() {
+	for _, text := range a.project.Notices.Take() {
 		tool.ScopeOf(ctx).Notify(text)
 	}
 	return ctx.Err()
 }
 
 // Sandbox names the backend that confines commands, or "none". The first call finds one by trying it.
-func (a *Agent) Sandbox(ctx context.Context) (string, error) { return a.project.shell.Backend(ctx) }
+func (a *Agent) Sandbox(ctx context.Context) (string, error) { return a.project.Shell.Backend(ctx) }
 
 // Job is a command that the model started in the background.
 type Job struct {
@@ -110,11 +112,11 @@ type Job struct {
 // Jobs lists the background commands, oldest first.
 func (a *Agent) Jobs() []Job {
 	var jobs []Job
-	for _, job := range a.project.shell.Jobs() {
+	for _, job := range a.project.Shell.Jobs() {
 		jobs = append(jobs, Job{job.ID, job.Line, job.Log, job.Running, job.Code})
 	}
 	return jobs
 }
 
 // StopJob ends a background command and all that it started.
-func (a *Agent) StopJob(id int) error { return a.project.shell.Stop(id) }
+func (a *Agent) StopJob(id int) error { return a.project.Shell.Stop(id) }

@@ -2,8 +2,13 @@ package miniagentic
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 
 	"miniagentic/agent"
+	"miniagentic/internal/home"
+	"miniagentic/internal/project"
+	"miniagentic/internal/sandbox"
 	"miniagentic/llm"
 	"miniagentic/tool"
 )
@@ -35,6 +40,9 @@ type Options struct {
 	// Limits bound each request. A zero field takes its default; for no
 	// retries, make MalformedRetries negative.
 	Limits agent.Limits
+	// Attempts is how often a request may try to get its check to pass. 0 means
+	// 8 for a local model and 1 for a hosted one, whose tries cost money.
+	Attempts int
 
 	// SystemPrompt replaces the built-in instructions. The workspace,
 	// AGENTS.md, notes and skills are still added, the last in place of any {SKILLS_METADATA}.
@@ -87,4 +95,36 @@ type Sandbox struct {
 	Writable, Readable, Env []string
 	// Image is the container image for docker and podman.
 	Image string
+}
+
+// openProject wires the workspace in dir by the agent's options.
+func (a *Agent) openProject(dir string) (*project.Project, error) {
+	o := a.opts
+	userHome, _ := os.UserHomeDir() // without one, there is nothing in it to protect
+	var skillDirs []string
+	if o.Skills {
+		skillDirs = append(absolute(o.SkillDirs...), absolute("~/.agents/skills", "~/.claude/skills")...)
+	}
+	return project.Open(dir, project.Options{
+		Dirs: a.dirs, SystemPrompt: o.SystemPrompt, Tools: o.Tools, Without: o.Without, ReadOnly: o.ReadOnly,
+		Approve: o.Approve, Yes: o.Yes, Allow: o.Allow, AllowNetwork: o.AllowNetwork,
+		Sandbox: sandbox.Options{
+			Backend: o.Sandbox.Backend, Image: o.Sandbox.Image, Env: o.Sandbox.Env,
+			Writable: o.Sandbox.Writable, Readable: o.Sandbox.Readable,
+			Home: userHome, Own: append(absolute(o.Protect...), absolute(o.MCP.File)...),
+		},
+		Undo: o.Undo, Notes: o.Notes, Skills: o.Skills, SkillDirs: skillDirs, MCP: o.MCP.forProject(),
+		Hosted: func() bool { return a.conversation.loop.Info.Hosted },
+		Keys:   a.providerKeys,
+	})
+}
+
+// absolute makes the user's paths absolute, and leaves out empty ones.
+func absolute(paths ...string) (all []string) {
+	for _, path := range paths {
+		if abs, err := filepath.Abs(home.Expand(path)); path != "" && err == nil {
+			all = append(all, abs)
+		}
+	}
+	return all
 }

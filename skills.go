@@ -1,13 +1,5 @@
 package miniagentic
 
-import (
-	"path/filepath"
-
-	"miniagentic/internal/home"
-	"miniagentic/internal/skills"
-	"miniagentic/workspace"
-)
-
 // Skill is a set of instructions that the model can load when it needs them.
 type Skill struct {
 	Name, Description string
@@ -17,24 +9,11 @@ type Skill struct {
 
 // Skills lists the skills on offer, and says why any others were skipped.
 func (a *Agent) Skills() (offered []Skill, problems []error) {
-	if a.project.skills == nil {
+	if a.project.Skills == nil {
 		return nil, nil
 	}
-	for _, skill := range a.project.skills.List() {
+	for _, skill := range a.project.Skills.List() {
 		offered = append(offered, Skill(skill))
 	}
-	return offered, a.project.skills.Problems()
-}
-
-func skillFolders(opts Options) []string {
-	if !opts.Skills {
-		return nil
-	}
-	return append(absolute(opts.SkillDirs...), absolute("~/.agents/skills", "~/.claude/skills")...)
-}
-
-func builtInSkillsDir(dirs home.Dirs) string { return filepath.Join(dirs.Cache, "skills") }
-
-func loadSkills(ws *workspace.Workspace, opts Options, dirs home.Dirs) *skills.Catalog {
-	return skills.Load(skills.Options{Dirs: skillFolders(opts), Workspace: ws, Cache: builtInSkillsDir(dirs)})
+	return offered, a.project.Skills.Problems()
 }

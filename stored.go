@@ -31,8 +31,8 @@ func (a *Agent) Sessions() ([]StoredSession, error) {
 // workspace, also what was compacted or undone. An empty id means the current
 // conversation or, if that has not begun, the workspace's latest.
 func (a *Agent) WriteLog(w io.Writer, id string) error {
-	if id == "" && a.talk.log.Revision() > 0 {
-		return session.WriteText(w, a.talk.log)
+	if id == "" && a.conversation.log.Revision() > 0 {
+		return session.WriteText(w, a.conversation.log)
 	}
 	dir := a.sessionsDir()
 	var err error
@@ -53,11 +53,13 @@ func (a *Agent) WriteLog(w io.Writer, id string) error {
 
 // WriteMarkdown exports the conversation for people.
 func (a *Agent) WriteMarkdown(w io.Writer) error {
-	return session.WriteMarkdown(w, a.talk.log.Redacted())
+	return session.WriteMarkdown(w, a.conversation.log.Redacted())
 }
 
 // WriteJSON exports the conversation for programs.
-func (a *Agent) WriteJSON(w io.Writer) error { return session.WriteJSON(w, a.talk.log.Redacted()) }
+func (a *Agent) WriteJSON(w io.Writer) error {
+	return session.WriteJSON(w, a.conversation.log.Redacted())
+}
 
 // Note is something that the model has recorded about the workspace.
 type Note struct {
@@ -70,10 +72,10 @@ var errNoNotes = errors.New("notes are turned off")
 // Notes lists the workspace's notes, oldest first. If one of their files is
 // damaged, it returns the other notes along with the error.
 func (a *Agent) Notes() ([]Note, error) {
-	if a.project.notes == nil {
+	if a.project.Notes == nil {
 		return nil, errNoNotes
 	}
-	stored, err := a.project.notes.List()
+	stored, err := a.project.Notes.List()
 	notes := make([]Note, len(stored))
 	for i, note := range stored {
 		notes[i] = Note{note.Time, note.Category, note.Content}
@@ -83,8 +85,8 @@ func (a *Agent) Notes() ([]Note, error) {
 
 // DeleteNote removes note n of [Agent.Notes], counting from 1.
 func (a *Agent) DeleteNote(n int) error {
-	if a.project.notes == nil {
+	if a.project.Notes == nil {
 		return errNoNotes
 	}
-	return a.project.notes.Delete(n)
+	return a.project.Notes.Delete(n)
 }

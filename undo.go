@@ -46,19 +46,19 @@ func parseNote(note string) (sessionID string, stamp int64) {
 
 // beginStep opens a step. The function that it returns closes it, once, and lists the files changed.
 func (a *Agent) beginStep(label string, isRequest bool) func() []string {
-	log, p := a.talk.log, a.project
+	log, p := a.conversation.log, a.project
 	label = fmt.Sprintf("%.200s", log.Redact(label))
-	a.talk.stamp = max(time.Now().UnixNano(), a.talk.stamp+1)
-	p.changes.begin(label, fmt.Sprintf(noteFormat, log.ID(), a.talk.stamp))
+	a.conversation.stamp = max(time.Now().UnixNano(), a.conversation.stamp+1)
+	p.BeginStep(label, fmt.Sprintf(noteFormat, log.ID(), a.conversation.stamp))
 	before := log.Messages()
 	if isRequest {
-		_ = log.Begin(a.talk.stamp, label) // the loop reports a log that cannot be written
+		_ = log.Begin(a.conversation.stamp, label) // the loop reports a log that cannot be written
 	}
 	return sync.OnceValue(func() []string {
 		if after := log.Messages(); isRequest && (len(after) == 0 && len(before) == 0 || reflect.DeepEqual(before, after)) {
 			_ = log.Drop()
 		}
-		return p.changes.end()
+		return p.EndStep()
 	})
 }
 
@@ -71,11 +71,11 @@ func (a *Agent) Undo() (Reverted, error) {
 		return Reverted{}, err
 	}
 	id, stamp := parseNote(entry.Note)
-	if last, _ := a.talk.log.Steps(); last.Stamp > stamp {
-		return Reverted{Request: last.Label, Conversation: true}, a.talk.log.Undo()
+	if last, _ := a.conversation.log.Steps(); last.Stamp > stamp {
+		return Reverted{Request: last.Label, Conversation: true}, a.conversation.log.Undo()
 	}
-	if id != a.Session() && a.talk.stamp != 0 && stamp > a.talk.stamp {
-		a.talk.stamp = stamp
+	if id != a.Session() && a.conversation.stamp != 0 && stamp > a.conversation.stamp {
+		a.conversation.stamp = stamp
 		return Reverted{}, fmt.Errorf("the last change here is from another session (%q); undo again to take it back", entry.Label)
 	}
 	return a.revert((*undo.Store).Undo, func(log *session.Session) (bool, error) {
@@ -97,8 +97,8 @@ func (a *Agent) Redo() (Reverted, error) {
 		return Reverted{}, err
 	}
 	_, stamp := parseNote(entry.Note)
-	if _, next := a.talk.log.Steps(); next.Stamp != 0 && (stamp == 0 || next.Stamp < stamp) {
-		return Reverted{Request: next.Label, Conversation: true}, a.talk.log.Redo()
+	if _, next := a.conversation.log.Steps(); next.Stamp != 0 && (stamp == 0 || next.Stamp < stamp) {
+		return Reverted{Request: next.Label, Conversation: true}, a.conversation.log.Redo()
 	}
 	return a.revert((*undo.Store).Redo, func(log *session.Session) (bool, error) {
 		if _, next := log.Steps(); next.Stamp != stamp {
@@ -111,25 +111,25 @@ func (a *Agent) Redo() (Reverted, error) {
 // peek returns the store's next step in one direction, which is zero if there is none.
 func (a *Agent) peek(next func(*undo.Store) (undo.Entry, bool, error)) (undo.Entry, error) {
 	switch {
-	case a.project.changes.store == nil:
+	case a.project.Undo == nil:
 		return undo.Entry{}, errNoUndo
 	case a.opts.ReadOnly:
 		return undo.Entry{}, errReadOnly
 	}
-	a.project.files.Forget()
-	entry, _, err := next(a.project.changes.store)
+	a.project.Files.Seen.Forget()
+	entry, _, err := next(a.project.Undo)
 	return entry, err
 }
 
 // revert moves the files, and then the conversation that changed them.
 func (a *Agent) revert(moveFiles func(*undo.Store) (undo.Report, error), moveLog func(*session.Session) (bool, error)) (Reverted, error) {
-	report, err := moveFiles(a.project.changes.store)
+	report, err := moveFiles(a.project.Undo)
 	reverted := Reverted{Request: report.Label, Restored: report.Restored, Kept: report.Kept, Unsaved: report.Unsaved, Git: report.History}
 	if err != nil {
 		return reverted, err
 	}
 	if id, _ := parseNote(report.Note); id == a.Session() {
-		reverted.Conversation, err = moveLog(a.talk.log)
+		reverted.Conversation, err = moveLog(a.conversation.log)
 	} else if other, unavailable := session.Open(a.sessionsDir(), id, a.Secrets()); unavailable == nil {
 		// A session that is gone or in use stays as it is.
 		reverted.Conversation, err = moveLog(other)
@@ -140,8 +140,8 @@ func (a *Agent) revert(moveFiles func(*undo.Store) (undo.Report, error), moveLog
 
 // Diff writes the last change to the files as a unified diff.
 func (a *Agent) Diff(w io.Writer) error {
-	if a.project.changes.store == nil {
+	if a.project.Undo == nil {
 		return errNoUndo
 	}
-	return a.project.changes.store.Diff(w)
+	return a.project.Undo.Diff(w)
 }

@@ -1,9 +1,11 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"miniagentic/llm"
 )
@@ -19,7 +21,7 @@ func (r *request) ask(ctx context.Context, answerOnly bool) (llm.Message, error)
 	for crashes, overflows := 0, 0; ; {
 		r.lightenIfHeavy(ctx)
 		history := r.Log.Messages()
-		reply, err := r.chat(ctx, llm.Request{Messages: history, AnswerOnly: answerOnly, Unfinished: r.mustCall}, r.forward)
+		reply, err := r.chat(r.guide.BeforeReply(ctx), r.withPreamble(llm.Request{Messages: history, AnswerOnly: answerOnly}), r.forward)
 		if err == nil {
 			r.gauge.observe(r.preambleSize()+size(history), reply.Usage.Input)
 			if r.cut = reply.Cut; !reply.Cut {
@@ -54,12 +56,46 @@ func (r *request) ask(ctx context.Context, answerOnly bool) (llm.Message, error)
 	}
 }
 
-// chat sends messages after the conversation's preamble, and counts the cost.
+// askAside is [Turn.Ask].
+func (r *request) askAside(ctx context.Context, req llm.Request, enough func(text string) bool) (string, error) {
+	replying, stop := context.WithCancel(ctx)
+	defer stop()
+	var text strings.Builder
+	reply, err := r.chat(replying, req, func(delta llm.Delta) {
+		if replying.Err() != nil {
+			return
+		}
+		r.forward(delta)
+		switch delta.Kind {
+		case llm.DeltaRetry:
+			text.Reset()
+		case llm.DeltaText:
+			if text.WriteString(delta.Text); enough(text.String()) {
+				stop()
+			}
+		}
+	})
+	r.asides++
+	r.emit(Continued{})
+	if ctx.Err() != nil || replying.Err() == nil {
+		return reply.Message.Text(), cmp.Or(ctx.Err(), err)
+	}
+	if reply.Usage == (llm.Usage{}) { // servers report the tokens only at a reply's end
+		r.usage = r.usage.Add(llm.Usage{Input: r.gauge.tokens(len(req.System) + size(req.Messages)), Output: r.gauge.tokens(text.Len())})
+	}
+	return text.String(), nil
+}
+
+func (r *request) withPreamble(req llm.Request) llm.Request {
+	req.System, req.Tools = r.System, r.Tools.Specs()
+	return req
+}
+
+// chat sends a request, and counts the cost.
 func (r *request) chat(ctx context.Context, req llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
 	if err := ctx.Err(); err != nil {
 		return llm.Reply{}, err
 	}
-	req.System, req.Tools, req.Narrow = r.System, r.Tools.Specs(), r.narrow
 	reply, err := r.Model.Chat(ctx, req, emit)
 	if failure, ok := errors.AsType[*llm.Error](err); ok {
 		reply.Usage = failure.Usage
@@ -70,23 +106,6 @@ func (r *request) chat(ctx context.Context, req llm.Request, emit func(llm.Delta
 		err = ctx.Err()
 	}
 	return reply, err
-}
-
-// narrow also withholds, for one reply, a tool whose call the model has just repeated.
-func (r *request) narrow(name string) llm.Narrowing {
-	if r.rounds == 0 && r.Opening != nil {
-		if forms, allowed := r.Opening[name]; allowed {
-			return forms
-		}
-		return llm.Narrowing{}
-	}
-	if name == r.repeats.stuckOn && r.repeats.lastCaught == r.rounds {
-		return llm.Narrowing{}
-	}
-	if t, _ := r.Tools.Find(name); t.Narrow != nil {
-		return t.Narrow()
-	}
-	return nil
 }
 
 func (r *request) forward(delta llm.Delta) {
@@ -116,7 +135,7 @@ func (r *request) countMalformed(cause error) error {
 	if r.malformed++; r.malformed <= r.Limits.MalformedRetries {
 		return nil
 	}
-	return fmt.Errorf("the model gave no usable reply in %d tries (%w); rephrase the request or try a larger model", r.malformed, cause)
+	return fmt.Errorf("%w in %d tries (%w); rephrase the request or try a larger model", ErrUnusable, r.malformed, cause)
 }
 
 func hintFor(failure *llm.Error) string {

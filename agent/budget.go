@@ -32,6 +32,8 @@ func (g *gauge) observe(bytes, tokens int) {
 	}
 }
 
+func (g *gauge) tokens(bytes int) int { return int(float64(bytes) / cmp.Or(g.bytesPerToken, 3)) }
+
 // budget is the history size above which it is lightened. It leaves a quarter
 // of the window for the reply.
 func (l *Loop) budget() int {
@@ -67,7 +69,7 @@ func (l *Loop) resultLimit(calls int) int {
 
 // Used estimates how many tokens of the window the conversation takes.
 func (l *Loop) Used() int {
-	return int(float64(l.preambleSize()+size(l.Log.Messages())) / cmp.Or(l.gauge.bytesPerToken, 3))
+	return l.gauge.tokens(l.preambleSize() + size(l.Log.Messages()))
 }
 
 func (l *Loop) preambleSize() int {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,15 +15,11 @@ import (
 // maxSideBySide bounds the memory that one reply's reads can take.
 const maxSideBySide = 8
 
-// maxSecondTries is how often a request holds a model to another call after a
-// refused change. Pressed harder, small ones change something at random.
-const maxSecondTries = 2
-
 // job is one call on its way to a result.
 type job struct {
 	call   llm.Call
 	tool   tool.Tool
-	ran    bool
+	ran    bool // it was started, and not declined
 	result tool.Result
 	err    error
 }
@@ -40,7 +37,7 @@ func (r *request) runCalls(ctx context.Context, calls []llm.Call) error {
 		rest = rest[len(batch):]
 		r.execute(ctx, batch, limit)
 		for i := range batch {
-			r.report(&batch[i], limit, len(rest) == 0 && i == len(batch)-1)
+			r.report(ctx, &batch[i], limit, len(rest) == 0 && i == len(batch)-1)
 		}
 	}
 
@@ -72,12 +69,11 @@ func (r *request) execute(ctx context.Context, batch []job, limit int) {
 		if j.err = r.admit(ctx, j); j.err != nil {
 			continue
 		}
-		j.ran = true
 		to := relay{j.call.ID, live, done}
 		scope := tool.Scope{CallID: j.call.ID, Limit: limit, Vision: r.Info.Vision, Output: to, Notify: to.notify}
 		running.Go(func() {
 			j.result, j.err = j.tool.Call(tool.WithScope(ctx, scope), json.RawMessage(j.call.Args))
-			if j.err != nil && ctx.Err() != nil && !errors.Is(j.err, tool.ErrDeclined) {
+			if j.ran = !errors.Is(j.err, tool.ErrDeclined); j.ran && j.err != nil && ctx.Err() != nil {
 				j.err = errCancelled
 			}
 		})
@@ -108,41 +104,33 @@ func (r *request) admit(ctx context.Context, j *job) error {
 	if ctx.Err() != nil {
 		return errCancelled
 	}
-	if !r.repeats.admit(j.tool, j.call, r.rounds) {
-		return errRepeated
-	}
 	return nil
 }
 
-// report adds a job's result to the history. The round's last one carries the state.
-func (r *request) report(j *job, limit int, last bool) {
-	result := j.result
+func (j *job) outcome() tool.Result {
 	if j.err != nil {
-		result = failure(j.err)
+		return failure(j.err)
 	}
-	// The slack spares a tool that kept to the limit and added a line about it.
-	result.Text = tool.Clip(result.Text, limit+limit/4)
-	if result.Text == "" {
-		result.Text = "(no output)"
-	}
+	return j.result
+}
 
-	switch {
-	case errors.Is(j.err, tool.ErrDeclined):
-		r.declined = r.declined || j.call.Name == checkTool
-	case j.ran:
+// report adds a job's result to the history. The round's last one carries the guide's reminder.
+func (r *request) report(ctx context.Context, j *job, limit int, last bool) {
+	result := j.outcome()
+	// The slack spares a tool that kept to the limit and added a line about it.
+	result.Text = cmp.Or(tool.Clip(result.Text, limit+limit/4), "(no output)")
+	if j.ran {
 		r.anyCallRan = true
-		r.state.observe(result)
-		r.repeats.observe(j.tool, j.call, result)
-		if j.tool.Effect == tool.Writes && result.Failed {
-			r.refusals++
-			r.mustCall = r.refusals <= maxSecondTries
-		}
+	}
+	if j.call.Invalid == "" && ctx.Err() == nil {
+		r.guide.AfterResult(ctx, j.call, &result)
 	}
 
 	message := resultMessage(j.call, result)
 	if last {
-		if block := r.state.news(r.canCheck()); block != "" {
-			message.Parts = append(message.Parts, llm.Part{Reminder: block})
+		var reminder string
+		if reminder, r.stuck = r.guide.AfterRound(); reminder != "" {
+			message.Parts = append(message.Parts, llm.Part{Reminder: reminder})
 		}
 	}
 	r.add(message)

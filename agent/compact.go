@@ -87,7 +87,7 @@ func (r *request) replace(lighter []llm.Message, summarised bool) bool {
 		}
 	}
 	r.record(llm.Change{Add: lighter})
-	r.repeats.retain(lighter)
+	r.guide.HistoryChanged(lighter)
 	r.emit(event)
 	return true
 }
@@ -121,7 +121,7 @@ func recentRounds(history []llm.Message, room int) int {
 func withStubs(history []llm.Message, end int) []llm.Message {
 	history = slices.Clone(history)
 	for i, message := range history[:end] {
-		if message.Result == nil || message.Result.Pinned || isStub(message) {
+		if message.Result == nil || message.Result.Pinned || IsStub(message) {
 			continue
 		}
 		firstLine, _, _ := strings.Cut(message.Text(), "\n")
@@ -139,6 +139,7 @@ func withStubs(history []llm.Message, end int) []llm.Message {
 	return history
 }
 
-func isStub(message llm.Message) bool {
+// IsStub reports whether compaction has reduced a result to its first words.
+func IsStub(message llm.Message) bool {
 	return len(message.Parts) > 0 && strings.HasPrefix(message.Parts[0].Text, stubPrefix)
 }

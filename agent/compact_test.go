@@ -50,16 +50,6 @@ func TestOldResultsBecomeStubsFirst(t *testing.T) {
 	equal(t, "stub", r.log.messages[2].Text(), "compacted: file1 ... (call again for the rest)")
 }
 
-func TestCompactedReadIsNoRepeat(t *testing.T) {
-	r := scripted(t, read("a"), read("b"), read("c"), read("d"), read("a"), done)
-	for _, path := range []string{"a", "b", "c", "d"} {
-		r.files[path] = strings.Repeat(path, 2000)
-	}
-	r.Limits.History = 8000
-	r.ask("go")
-	equal(t, "second read", r.newest(5), r.files["a"])
-}
-
 func TestSummariesFoldAndKeepTheRequest(t *testing.T) {
 	r := reader(t, 150, 100, summarising)
 	r.Limits.History = 5000

@@ -65,7 +65,22 @@ type Result struct {
 	Changed []string
 	// Cut is true when the token limit cut Text short.
 	Cut bool
+	// Check is how the request's check ended on the files as they are now,
+	// whatever Text claims. It is empty if there was none.
+	Check Check
+	// Unmet is true when the request should have left its check passing, and did
+	// not. It is false for a check that already failed for other reasons.
+	Unmet bool
 }
+
+// Check is the outcome of the command that tests a request's work.
+type Check string
+
+// The outcomes of a check.
+const (
+	CheckPassed Check = "passed"
+	CheckFailed Check = "failed"
+)
 
 // Failed returns the result and the error of a request that err has ended.
 func Failed(ctx context.Context, err error) (Result, error) {

@@ -2,10 +2,7 @@ package agent_test
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -57,20 +54,9 @@ func newRig(t *testing.T, model *llmtest.Model) *rig {
 	read := define("read", tool.Reads, func(in args) (tool.Result, error) {
 		return tool.Result{Text: r.files[in.Path]}, nil
 	})
-	read.Fingerprint = func(json.RawMessage) string {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return r.files["version"]
-	}
 	r.Tools = tool.Set{
 		read,
 		define("write", tool.Writes, func(in args) (tool.Result, error) {
-			if in.Path == "unseen" && !slices.Contains(r.ran, "read unseen") {
-				return tool.Result{}, errors.New("read it first")
-			}
-			if r.files[in.Path] == in.Content {
-				return tool.Result{Text: "unchanged"}, nil
-			}
 			r.files[in.Path] = in.Content
 			return tool.Result{Text: "written", Changed: []string{in.Path}}, nil
 		}),

@@ -5,6 +5,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"strings"
 
@@ -21,9 +22,8 @@ type Loop struct {
 	Tools  tool.Set
 	Log    Log
 	Limits Limits
-	// Opening, if set, lists by tool the calls that the next request may start
-	// with. Only a model whose replies follow a grammar is held to it.
-	Opening map[string]llm.Narrowing
+	// Guide may be nil.
+	Guide Guide
 
 	gauge gauge
 }
@@ -54,6 +54,9 @@ var DefaultLimits = Limits{Rounds: 40, History: 120_000, MalformedRetries: 3}
 // to add to it: their message stays even if nothing has run.
 var ErrSteered = errors.New("the user has more to say")
 
+// ErrUnusable is wrapped by the error of a request whose model kept giving empty or malformed replies.
+var ErrUnusable = errors.New("the model gave no usable reply")
+
 // Run handles one request. Each change is in the Log before the event that
 // reports it. The last event is always a [Result], paired with the error if
 // the request failed. Leaving the sequence early cancels the request.
@@ -72,62 +75,81 @@ func (l *Loop) Run(ctx context.Context, prompt llm.Message) iter.Seq2[Event, err
 }
 
 func (r *request) run(ctx context.Context) (Result, error) {
+	answer, err := r.guide.Begin(ctx, Turn{r})
+	if err != nil {
+		return Result{}, err
+	}
+	if answer != "" {
+		result := Result{Stop: StopAnswer, Text: answer}
+		r.say(answer)
+		_, err = r.guide.AtEnd(ctx, &result, false)
+		return result, err
+	}
+	for {
+		result, err := r.converse(ctx)
+		if err != nil && !errors.Is(err, ErrUnusable) {
+			return Result{}, err
+		}
+		said := result.Text
+		reminder, guideErr := r.guide.AtEnd(ctx, &result, result.Stop == StopAnswer && r.rounds < r.Limits.Rounds)
+		switch {
+		case guideErr != nil:
+			return Result{}, guideErr
+		case result.Text != said:
+			r.say(result.Text)
+			return result, nil
+		case reminder == "":
+			return result, err
+		}
+		r.add(llm.Reminder(reminder))
+		r.emit(Continued{})
+	}
+}
+
+// converse goes round until the model answers or a guard stops it.
+func (r *request) converse(ctx context.Context) (Result, error) {
 	for r.rounds < r.Limits.Rounds {
 		reply, err := r.ask(ctx, false)
 		if err != nil {
 			return Result{}, err
 		}
 		r.rounds++
-		r.mustCall = false
 
-		calls := reply.Calls()
-		if len(calls) == 0 {
-			if reminder := r.hear(reply); reminder != "" {
-				r.add(llm.Reminder(reminder))
-				r.emit(Continued{})
-				continue
+		calls, text := reply.Calls(), strings.TrimSpace(reply.Text())
+		switch {
+		case len(calls) > 0:
+			r.add(reply)
+			r.emit(Continued{})
+			if err := r.runCalls(ctx, calls); err != nil {
+				return Result{}, err
 			}
-			return r.answered()
-		}
-
-		r.answer = "" // whatever it said before, it has since done more
-		r.add(reply)
-		r.emit(Continued{})
-		if err := r.runCalls(ctx, calls); err != nil {
-			return Result{}, err
-		}
-		if r.repeats.exhausted() {
-			return r.sumUp(ctx, StopRepeats, repeatsReminder)
+			if r.stuck {
+				return r.sumUp(ctx, StopRepeats, repeatsReminder)
+			}
+		case text != "":
+			r.add(reply)
+			return Result{Stop: StopAnswer, Text: text}, nil
+		case once(&r.askedAgain):
+			r.add(llm.Reminder(emptyReminder))
+			r.emit(Continued{})
+		default:
+			return Result{}, fmt.Errorf("%w, only an empty reply twice; rephrase the request or try another model", ErrUnusable)
 		}
 	}
 	return r.sumUp(ctx, StopRounds, roundsReminder)
 }
 
-// hear takes a reply without calls, and returns a reminder if it is not yet the answer.
-func (r *request) hear(reply llm.Message) (reminder string) {
-	text := strings.TrimSpace(reply.Text())
-	if text == "" {
-		if once(&r.askedAgain) {
-			return emptyReminder
-		}
-		return ""
+// say gives an answer that the guide has written.
+func (r *request) say(answer string) {
+	history := r.Log.Messages()
+	keep := len(history)
+	if history[keep-1].Role == llm.Assistant { // the model's own answer, which no longer holds
+		keep--
 	}
-	r.answer = text
-	r.add(reply)
-	if r.state.checkPending && r.canCheck() && r.rounds < r.Limits.Rounds && once(&r.nudged) {
-		return checkReminder
-	}
-	return ""
-}
-
-func (r *request) answered() (Result, error) {
-	if r.answer == "" {
-		return Result{}, errors.New("the model gave an empty reply twice; rephrase the request or try another model")
-	}
-	if r.refusals > 0 && len(r.state.changed) == 0 { // small models claim the change all the same
-		r.emit(Notice{"None of the model's edits went through."})
-	}
-	return Result{Stop: StopAnswer, Text: r.answer}, nil
+	r.record(llm.Change{Keep: keep, Add: []llm.Message{llm.AssistantText(answer)}})
+	r.emit(Continued{})
+	r.emit(Text{answer})
+	r.cut = false
 }
 
 // sumUp ends a request that a guard has stopped, with the model's own account of it.
@@ -138,7 +160,7 @@ func (r *request) sumUp(ctx context.Context, stop Stop, reminder string) (Result
 		return Result{}, err
 	}
 	if reply = withoutCalls(reply); strings.TrimSpace(reply.Text()) == "" {
-		reply = llm.AssistantText(r.state.account())
+		reply = llm.AssistantText(silentSummary)
 		r.emit(Text{reply.Text()})
 	}
 	r.add(reply)

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -25,7 +24,7 @@ func TestResultsFollowCallsInOrder(t *testing.T) {
 
 	result := r.ask("go")
 
-	want := agent.Result{Text: "done", Stop: agent.StopAnswer, Rounds: 2, Usage: llm.Usage{Input: 30, Output: 3}, Changed: []string{"a"}}
+	want := agent.Result{Text: "done", Stop: agent.StopAnswer, Rounds: 2, Usage: llm.Usage{Input: 30, Output: 3}}
 	if !reflect.DeepEqual(result, want) {
 		t.Errorf("got %+v", result)
 	}
@@ -80,46 +79,6 @@ func TestEmptyReplyIsAskedForAgainOnce(t *testing.T) {
 	contains(t, err.Error(), "empty reply twice")
 }
 
-func TestNudgeToCheck(t *testing.T) {
-	first, second := llmtest.Say("first"), llmtest.Say("second")
-	for name, test := range map[string]struct {
-		steps []llmtest.Step
-		noRun bool
-		want  string
-	}{
-		"after a write":            {steps: []llmtest.Step{write("a", "1"), first, second}, want: "second"},
-		"only once":                {steps: []llmtest.Step{write("a", "1"), first, write("a", "2"), second}, want: "second"},
-		"after a failed run":       {steps: []llmtest.Step{write("a", "1"), run("false"), first, second}, want: "second"},
-		"run before the write":     {steps: []llmtest.Step{run("test"), write("a", "1"), first, second}, want: "second"},
-		"not after a passing run":  {steps: []llmtest.Step{write("a", "1"), run("test"), first}, want: "first"},
-		"not without a change":     {steps: []llmtest.Step{write("a", "alpha"), first}, want: "first"},
-		"not when run is declined": {steps: []llmtest.Step{write("a", "1"), run("declined"), first}, want: "first"},
-		"not when run is absent":   {steps: []llmtest.Step{write("a", "1"), first}, noRun: true, want: "first"},
-		"silence keeps the answer": {steps: []llmtest.Step{write("a", "1"), first, {}, {}}, want: "first"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := scripted(t, test.steps...)
-			if test.noRun {
-				r.Tools = r.Tools[:2]
-			}
-			equal(t, "answer", r.ask("go").Text, test.want)
-			equal(t, "requests", len(r.model.Requests()), len(test.steps))
-		})
-	}
-}
-
-func TestAnAnswerOvertakenByEventsIsNotReturned(t *testing.T) {
-	r := scripted(t, write("a", "1"), llmtest.Say("The tests pass."), run("false"), llmtest.Step{}, llmtest.Step{})
-	result, _ := r.try(t.Context(), "go", nil)
-	equal(t, "stop", result.Stop, agent.StopError)
-}
-
-func TestNoNudgeWhenNoRoundIsLeft(t *testing.T) {
-	r := scripted(t, write("a", "1"), done)
-	r.Limits.Rounds = 2
-	equal(t, "stop", r.ask("go").Stop, agent.StopAnswer)
-}
-
 func TestRoundLimitAsksForASummary(t *testing.T) {
 	last := write("a", "late")
 	last.Text = "summary"
@@ -137,7 +96,7 @@ func TestRoundLimitAsksForASummary(t *testing.T) {
 func TestSilentSummaryIsStoodInFor(t *testing.T) {
 	r := scripted(t, write("a", "1"), read("a"))
 	r.Limits.Rounds = 1
-	equal(t, "text", r.ask("go").Text, "I stopped before finishing, after changing a.")
+	equal(t, "text", r.ask("go").Text, "I stopped before finishing.")
 }
 
 func TestMalformedCallsAreRetriedWithAHint(t *testing.T) {
@@ -156,70 +115,6 @@ func TestMalformedCallsAreRetriedWithAHint(t *testing.T) {
 	contains(t, fmt.Sprint(err), "no usable reply in 4 tries (give a path)")
 }
 
-func TestRepeats(t *testing.T) {
-	for name, test := range map[string]struct {
-		steps []llmtest.Step
-		ran   string
-		stop  agent.Stop
-	}{
-		"first is refused":       {[]llmtest.Step{read("a"), read("a")}, "read a", agent.StopAnswer},
-		"second ends it":         {[]llmtest.Step{read("a"), read("a"), read("b"), read("b")}, "read a,read b", agent.StopRepeats},
-		"spacing is no disguise": {[]llmtest.Step{read("a"), llmtest.Call("read", `{ "Path" : "a" }`)}, "read a", agent.StopAnswer},
-		"within one reply":       {[]llmtest.Step{read("a").And("read", `{"Path":"a"}`).And("read", `{"Path":"a"}`)}, "read a", agent.StopAnswer},
-		"same write twice":       {[]llmtest.Step{write("a", "1"), write("a", "1"), run("t")}, "write a,run t", agent.StopAnswer},
-		"run after an edit":      {[]llmtest.Step{run("t"), write("a", "1"), run("t")}, "run t,write a,run t", agent.StopAnswer},
-		"run after an idle write": {
-			[]llmtest.Step{run("t"), write("a", "alpha"), run("t")}, "run t,write a", agent.StopAnswer},
-		"read after a run":    {[]llmtest.Step{read("a"), run("t"), read("a")}, "read a,run t,read a", agent.StopAnswer},
-		"run after another":   {[]llmtest.Step{run("t"), run("install"), run("t")}, "run t,run install,run t", agent.StopAnswer},
-		"run after a read":    {[]llmtest.Step{run("t"), read("a"), run("t")}, "run t,read a", agent.StopAnswer},
-		"declined stays so":   {[]llmtest.Step{run("declined"), run("declined")}, "run declined", agent.StopAnswer},
-		"refused write, read": {[]llmtest.Step{write("unseen", "1"), read("unseen"), write("unseen", "1"), run("t")}, "write unseen,read unseen,write unseen,run t", agent.StopAnswer},
-		"progress forgives": {
-			[]llmtest.Step{read("a"), read("a"), write("a", "1"), run("t"), run("t")}, "read a,write a,run t", agent.StopAnswer},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := scripted(t, append(test.steps, done)...)
-			equal(t, "stop", r.ask("go").Stop, test.stop)
-			equal(t, "calls run", strings.Join(r.ran, ","), test.ran)
-		})
-	}
-}
-
-func TestUserLearnsThatNoEditWentThrough(t *testing.T) {
-	for want, steps := range map[bool][]llmtest.Step{
-		true:  {write("unseen", "1"), done},
-		false: {write("unseen", "1"), write("a", "1"), run("t"), done},
-	} {
-		r := scripted(t, steps...)
-		r.ask("go")
-		told := slices.ContainsFunc(r.events, func(event agent.Event) bool {
-			notice, _ := event.(agent.Notice)
-			return strings.Contains(notice.Text, "edits went through")
-		})
-		equal(t, "told", told, want)
-	}
-}
-
-func TestRepeatSaysSoAndIsPerRequest(t *testing.T) {
-	r := scripted(t, read("a"), read("a"), done, read("a"), done)
-	r.ask("one")
-	r.ask("two")
-	contains(t, r.newest(2), "not run again")
-	equal(t, "result in the next request", r.newest(4), "alpha")
-}
-
-func TestChangedFingerprintIsNoRepeat(t *testing.T) {
-	r := scripted(t, read("a"), read("a"), done)
-	_, err := r.try(t.Context(), "go", func(event agent.Event) {
-		if _, ok := event.(agent.ToolResult); ok {
-			r.files["version"] += "+"
-		}
-	})
-	equal(t, "error", err, nil)
-	equal(t, "calls run", len(r.ran), 2)
-}
-
 func TestServerCrashIsRetriedTwiceWithStubs(t *testing.T) {
 	crash := llmtest.Fail(llm.Crashed, "500")
 	r := scripted(t, read("a"), read("b"), crash, crash, done)
@@ -235,30 +130,14 @@ func TestServerCrashIsRetriedTwiceWithStubs(t *testing.T) {
 	equal(t, "third crash is final", llm.IsKind(err, llm.Crashed), true)
 }
 
-func TestStateRidesOnTheNewestMessageWhenItChanged(t *testing.T) {
-	r := scripted(t, read("a"), write("a", "1").And("read", `{"Path":"b"}`), read("a"), run("false"), run("test"), done)
-	r.ask("go")
-	for n, want := range []string{
-		"go",
-		"alpha",
-		"beta\n\nSTATE changed: a; check pending",
-		"1",
-		"exit_code=1\n\nSTATE changed: a; last exit code: 1; check pending",
-		"exit_code=0\n\nSTATE changed: a; last exit code: 0",
-	} {
-		equal(t, fmt.Sprint("request ", n), r.newest(n), want)
-	}
-}
-
 func TestRequestsOnlyAppend(t *testing.T) {
-	r := scripted(t, llmtest.Say(""), write("a", "1"), llmtest.Fail(llm.Malformed, "bad"), done, run("t"), run("t"), done, read("a"), done)
+	r := scripted(t, llmtest.Say(""), write("a", "1"), llmtest.Fail(llm.Malformed, "bad"), run("t"), run("t"), done, read("a"), done)
 	r.ask("one \xff")
 	r.ask("two")
 	requests := r.model.Requests()
 	equal(t, "prompt", requests[0].Messages[0].Text(), "one \uFFFD")
 	for n := 1; n < len(requests); n++ {
 		before, after := requests[n-1], requests[n]
-		before.Narrow, after.Narrow = nil, nil // functions never compare equal
 		after.Messages = after.Messages[:len(before.Messages)]
 		if !reflect.DeepEqual(before, after) {
 			t.Fatalf("request %d rewrote the one before:\n%s\n%s", n, render(before.Messages), render(after.Messages))

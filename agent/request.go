@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -14,25 +15,22 @@ import (
 // request is the working state of one Run.
 type request struct {
 	*Loop
-	emit func(Event)
+	guide Guide
+	emit  func(Event)
 
 	before   []llm.Message // the history that the request found
 	promptAt int           // where the user's message is in the history, or -1
 	rounds   int
+	asides   int // the guide's own questions to the model
 	usage    llm.Usage
-	answer   string
-	state    state
-	repeats  repeats
 
-	refusals  int // changes to files that were refused
 	malformed int // unusable replies in a row
 	tolerated int // a history size that compaction has failed to improve on
 
-	// mustCall keeps a small model from answering before it has looked, or straight after a refused change.
-	mustCall bool
-	cut      bool // the last reply ran into the token limit
+	cut   bool // the last reply ran into the token limit
+	stuck bool // the guide has seen the model go round in circles
 
-	askedAgain, nudged, anyCallRan, declined, warnedOfLog bool
+	askedAgain, anyCallRan, warnedOfLog bool
 }
 
 // stream turns work into a sequence of events that ends with its result.
@@ -44,7 +42,7 @@ func (l *Loop) stream(ctx context.Context, work func(context.Context, *request) 
 			l.gauge = gauge{of: l.Info}
 		}
 		listening := true
-		r := &request{Loop: l, promptAt: -1, emit: func(event Event) {
+		r := &request{Loop: l, guide: cmp.Or[Guide](l.Guide, unguided{}), promptAt: -1, emit: func(event Event) {
 			if listening = listening && yield(event, nil); !listening {
 				cancel()
 			}
@@ -59,7 +57,7 @@ func (l *Loop) stream(ctx context.Context, work func(context.Context, *request) 
 		if err != nil {
 			result, err = Failed(ctx, err)
 		}
-		result.Rounds, result.Usage, result.Changed, result.Cut = r.rounds, r.usage, r.state.changed, r.cut
+		result.Rounds, result.Usage, result.Cut = r.rounds+r.asides, r.usage, r.cut
 		if listening {
 			yield(result, err)
 		}
@@ -75,7 +73,6 @@ func (r *request) begin(prompt llm.Message) {
 	}
 	r.before = r.Log.Messages()
 	r.promptAt = len(r.before)
-	r.mustCall = r.Opening != nil
 	r.add(prompt)
 }
 
@@ -98,12 +95,6 @@ func (r *request) record(change llm.Change) {
 	if err := r.Log.Record(change); err != nil && once(&r.warnedOfLog) {
 		r.emit(Notice{err.Error()})
 	}
-}
-
-// canCheck reports whether the model has a way to run a check.
-func (r *request) canCheck() bool {
-	_, offered := r.Tools.Find(checkTool)
-	return offered && !r.declined
 }
 
 func withoutCalls(message llm.Message) llm.Message {

@@ -39,7 +39,7 @@ func (r *request) summarised(ctx context.Context, history []llm.Message, end int
 		}
 	}
 
-	message := llm.Reminder(summary + r.state.told)
+	message := llm.Reminder(summary)
 	message.Parts = append(message.Parts, newestInstructions(old, budget/4)...)
 	return slices.Concat(kept, []llm.Message{message}, history[end:]), nil
 }
@@ -49,11 +49,11 @@ func (r *request) summarise(ctx context.Context, log string, budget int) (string
 		log = "The request in hand: " + tool.Clip(r.Log.Messages()[r.promptAt].Text(), budget/4) + "\n\n" + log
 	}
 	limit := min(budget/8, maxSummary)
-	reply, err := r.chat(ctx, llm.Request{
+	reply, err := r.chat(ctx, r.withPreamble(llm.Request{
 		Messages:     []llm.Message{llm.Reminder(log + "\n" + fmt.Sprintf(summaryPrompt, limit/8))},
 		AnswerOnly:   true,
 		SkipThinking: true,
-	}, func(llm.Delta) {})
+	}), func(llm.Delta) {})
 	if err != nil {
 		return "", err
 	}

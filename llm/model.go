@@ -51,12 +51,6 @@ type Request struct {
 	// Schema, when set, is a JSON Schema that the reply's text must follow.
 	// It is never combined with Tools.
 	Schema json.RawMessage
-	// Narrow, if set, says which arguments a tool can use just now. It serves to
-	// constrain a reply, and is never part of the prompt.
-	Narrow func(tool string) Narrowing
-	// Unfinished says that an answer would be premature. Like Narrow, it is
-	// never part of the prompt.
-	Unfinished bool
 	// AnswerOnly says that calls in the reply will be dropped. Tools are still
 	// sent, so that the prompt's prefix stays the same.
 	AnswerOnly bool
@@ -64,6 +58,8 @@ type Request struct {
 	SkipThinking bool
 	// MaxTokens bounds the reply; 0 leaves that to the client.
 	MaxTokens int
+	// Temperature, if above 0, replaces the usual one. Many hosted models refuse it.
+	Temperature float64
 }
 
 // ToolSpec describes a tool to a model.
@@ -72,16 +68,6 @@ type ToolSpec struct {
 	Description string          `json:"description"`
 	Schema      json.RawMessage `json:"schema"`
 }
-
-// Narrowing lists the forms that a call may take. Nil allows every form that
-// the tool's schema does, and an empty list none.
-type Narrowing []Form
-
-// Form gives some of a tool's parameters a stricter JSON Schema, and requires them.
-type Form map[string]string
-
-// Absent is the schema of a parameter that a [Form] leaves out.
-const Absent = "false"
 
 // Reply is a model's finished message.
 type Reply struct {

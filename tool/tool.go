@@ -34,12 +34,6 @@ type Tool struct {
 	// Run does the work, and returns promptly once ctx ends. An error reaches
 	// the model as JSON, with the path if it is an *fs.PathError.
 	Run func(ctx context.Context, args json.RawMessage) (Result, error)
-	// Fingerprint, if set, sums up the outside state that a call's result
-	// depends on. A call whose fingerprint has changed is no repeat.
-	Fingerprint func(args json.RawMessage) string
-	// Narrow, if set, rules out arguments that are of no use just now. Only a
-	// model whose replies follow a grammar is held to it.
-	Narrow func() llm.Narrowing
 }
 
 // Result is what a call produced.

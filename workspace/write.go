@@ -36,6 +36,15 @@ func (w *Workspace) Mkdir(path string) error {
 	}))
 }
 
+// Remove deletes a file or an empty folder.
+func (w *Workspace) Remove(path string) error {
+	p, err := w.locateForWrite(path)
+	if err != nil {
+		return err
+	}
+	return p.fail("remove", w.inParent(p, false, (*os.Root).Remove))
+}
+
 // WriteFile creates a file and its parent folders, or replaces its content and
 // keeps its mode, owner and links. If it fails, the file is as it was.
 //

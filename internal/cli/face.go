@@ -84,6 +84,10 @@ func (f *face) Approve(ctx context.Context, approval miniagentic.Approval, quest
 	if approval.Kind == miniagentic.StartServers && !f.canAskAPerson() {
 		return miniagentic.Deny, nil // a piped line was not written with this question in mind
 	}
+	if approval.Check && !f.canAsk() { // the request did not ask for it, so it has not failed
+		f.Notify("The work will not be checked, because there is no terminal to ask at. " + remedy(approval))
+		return miniagentic.Deny, miniagentic.ErrNobodyToAsk
+	}
 	if !f.canAsk() {
 		f.refused = true
 		f.Notify(fmt.Sprintf("Refused, because there is no terminal to ask at: %s\n%s", question.Subject, remedy(approval)))

@@ -54,6 +54,9 @@ func (v *jsonView) end(out outcome, sessionID string) {
 	if len(out.Changed) > 0 {
 		result["changed"] = out.Changed
 	}
+	if out.Check != "" {
+		result["check"] = out.Check
+	}
 	if out.code != 0 {
 		result["exit_code"] = out.code
 	}

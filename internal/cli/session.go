@@ -176,6 +176,8 @@ func (out outcome) status(refused bool) int {
 		return exitRefused
 	case out.err != nil:
 		return exitFailed
+	case out.Unmet:
+		return exitCheckFailed
 	case out.Stop == agent.StopRounds || out.Stop == agent.StopRepeats:
 		return exitStopped
 	}

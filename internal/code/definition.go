@@ -84,6 +84,24 @@ func Outline(path string, d Definition) string {
 	return d.Text
 }
 
+// SplitDocumentation returns the comment above a function and its docstring, and the function without them.
+func SplitDocumentation(path string, d Definition) (documentation, bare string) {
+	if lang := languageOf(path); lang != nil && d.Kind == Function {
+		for _, n := range parse(lang, d.Text).all {
+			if n.role != definition {
+				continue
+			}
+			s, doc := n.src, n.docstring()
+			documentation = strings.TrimSpace(s.textOf(span{n.start, n.head}) + s.textOf(doc))
+			if doc.start == doc.end || doc.end >= n.end {
+				return documentation, n.indent() + s.textOf(span{n.head, n.end}) + "\n"
+			}
+			return documentation, n.indent() + s.textOf(span{n.head, backSpace(s.text, doc.start)}) + s.textOf(span{doc.end, n.end}) + "\n"
+		}
+	}
+	return "", d.Text
+}
+
 func (n *node) outline(start int) string {
 	s := n.src
 	if n.open < 0 || !n.class && !n.is(Function) {

@@ -57,6 +57,8 @@ type Config struct {
 	Retry                Retry
 
 	MaxRounds, MalformedRetries int
+	// Attempts is 0 unless the user set it.
+	Attempts int
 	// CharBudget is 0 unless the user set it.
 	CharBudget int
 

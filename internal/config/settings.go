@@ -33,6 +33,7 @@ func settings(c *Config, dir string) []setting {
 		{name: "system_prompt_path", fallback: usualPrompt, field: one(&c.promptPath, from(dir))},
 
 		{name: "max_steps", variable: "MAX_TOOL_ROUNDS", fallback: "40", field: one(&c.MaxRounds, whole(1))},
+		{name: "attempts", flag: "attempts", field: one(&c.Attempts, whole(1))},
 		{name: "char_budget", notInFile: true, variable: "CONTEXT_CHAR_BUDGET", field: one(&c.CharBudget, whole(1))},
 		{name: "malformed_retries", notInFile: true, variable: "MAX_MALFORMED_RETRIES", fallback: "3", field: one(&c.MalformedRetries, whole(0))},
 

@@ -19,6 +19,7 @@ func agentOptions(cfg config.Config) miniagentic.Options {
 		Think:         llm.Think(cfg.Think),
 		Retry:         &llm.RetryPolicy{},
 		Limits:        agent.Limits{Rounds: cfg.MaxRounds, History: cfg.CharBudget, MalformedRetries: cmp.Or(cfg.MalformedRetries, -1)},
+		Attempts:      cfg.Attempts,
 
 		SystemPrompt: cfg.SystemPrompt,
 		ReadOnly:     cfg.ReadOnly,

@@ -32,6 +32,8 @@ func (c *Console) question(approval miniagentic.Approval) Question {
 		return Question{show(":\n"), "Start", "These servers run outside the sandbox", []Answer{{"a", "always, until the file changes"}}}
 	case approval.Kind != miniagentic.RunCommand:
 		return Question{show(" "), "Run", "This tool is not sandboxed", []Answer{always}}
+	case approval.Check:
+		sandbox += "; the check, run again after each change in this request"
 	case approval.Network:
 		return Question{show(" "), "Run", sandbox + ", WITH THE NETWORK", nil}
 	}

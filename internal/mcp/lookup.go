@@ -47,12 +47,6 @@ func (l lookup) pair(subjects []string, budget int) tool.Set {
 		{
 			Name: l.callName, Description: fmt.Sprintf("Call a tool that %s has shown.", l.findName),
 			Schema: json.RawMessage(callSchema), Effect: tool.Executes, Run: l.call,
-			Fingerprint: func(args json.RawMessage) string {
-				if t, inner, err := l.resolve(args); err == nil && t.Fingerprint != nil {
-					return t.Fingerprint(inner)
-				}
-				return ""
-			},
 		},
 	}
 }

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
-	"strconv"
 	"strings"
-	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -108,24 +106,14 @@ func encode(value any) string {
 }
 
 func (p *peer) tool(name string, spec *sdk.Tool, schema json.RawMessage) tool.Tool {
-	// A call is no repeat after an error, or while it polls and the answer keeps changing.
-	// Only this goes by the server's hint, which is not to be trusted with more.
-	polls := spec.Annotations != nil && spec.Annotations.ReadOnlyHint
-	var outcome atomic.Uint32
 	return tool.Tool{
 		Name: name, Description: strings.TrimSpace(spec.Description), Schema: schema, Effect: tool.Executes,
-		Fingerprint: func(json.RawMessage) string { return strconv.Itoa(int(outcome.Load())) },
 		Run: func(ctx context.Context, args json.RawMessage) (tool.Result, error) {
 			answer, err := p.call(ctx, spec.Name, args)
 			if err != nil {
-				outcome.Store(crc32.ChecksumIEEE([]byte(err.Error())))
 				return tool.Result{}, err
 			}
-			result := render(answer, tool.ScopeOf(ctx))
-			if polls {
-				outcome.Store(crc32.ChecksumIEEE([]byte(result.Text)))
-			}
-			return result, nil
+			return render(answer, tool.ScopeOf(ctx)), nil
 		},
 	}
 }

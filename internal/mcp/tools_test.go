@@ -113,25 +113,6 @@ func TestLookup(t *testing.T) {
 	}
 }
 
-func TestWhatCountsAsARepeat(t *testing.T) {
-	h, _ := connect(t, fake("plain"))
-	call := h.Tools(0, nil, unwrapped)[1]
-	for _, c := range []struct {
-		args  string
-		again bool
-	}{
-		{`{"tool":"fake_pid"}`, false},
-		{`{"tool":"fake_echo"}`, true}, {`{"tool":"fake_echo"}`, false},
-		{`{"tool":"fake_refuse"}`, true}, {`{"tool":"fake_refuse"}`, false},
-	} {
-		before := call.Fingerprint([]byte(c.args))
-		_, _ = call.Call(t.Context(), []byte(c.args))
-		if again := call.Fingerprint([]byte(c.args)) != before; again != c.again {
-			t.Errorf("%s may run again: %v", c.args, again)
-		}
-	}
-}
-
 func TestRender(t *testing.T) {
 	picture := func(width int) string {
 		var data bytes.Buffer

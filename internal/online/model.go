@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"sync"
+	"sync/atomic"
 
 	"miniagentic/llm"
 	"miniagentic/llm/anthropic"
@@ -23,17 +23,19 @@ type Model struct {
 	Window int
 	Think  llm.Think
 
-	mu     sync.Mutex
+	// No lock is held while the service is asked, since waiting for it could not be cancelled.
+	connected atomic.Pointer[connected]
+}
+
+type connected struct {
 	client llm.Model
 	info   llm.Info
 }
 
 // Describe implements llm.Describer.
 func (m *Model) Describe(ctx context.Context) (llm.Info, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.client != nil {
-		return m.info, nil
+	if c := m.connected.Load(); c != nil {
+		return c.info, nil
 	}
 	catalogue, err := m.Service.Catalogue(ctx)
 	if err != nil {
@@ -49,9 +51,9 @@ func (m *Model) Describe(ctx context.Context) (llm.Info, error) {
 	if err != nil {
 		return llm.Info{}, err
 	}
-	m.client = client
-	m.info = llm.Info{Name: listing.Name, Window: window, Tools: listing.Tools, Vision: listing.Vision, Thinking: listing.Thinking, Hosted: true}
-	return m.info, nil
+	info := llm.Info{Name: listing.Name, Window: window, Tools: listing.Tools, Vision: listing.Vision, Thinking: listing.Thinking, Hosted: true}
+	m.connected.CompareAndSwap(nil, &connected{client, info})
+	return info, nil
 }
 
 // Is reports whether name means this model. As on Ollama, ":latest" may be left out.
@@ -76,7 +78,7 @@ func (m *Model) Chat(ctx context.Context, req llm.Request, emit func(llm.Delta))
 	if _, err := m.Describe(ctx); err != nil {
 		return llm.Reply{}, err
 	}
-	reply, err := m.client.Chat(ctx, req, emit)
+	reply, err := m.connected.Load().client.Chat(ctx, req, emit)
 	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status == http.StatusPaymentRequired {
 		failure.Hint = "local models still work: see /model list" // the service has said how to get credits
 	}

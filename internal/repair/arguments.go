@@ -5,60 +5,39 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"miniagentic/internal/repair/loose"
+	"miniagentic/internal/repair/vocabulary"
 )
-
-// commentary lists the folded keys that say something about a call, and so
-// never stand in for a missing parameter.
-const commentary = "description reason reasoning explanation comment purpose justification rationale thought thoughts " +
-	"summary title message note notes intent goal instruction instructions " +
-	"mode encoding language format type action id old oldstr oldstring oldtext oldcontent"
 
 // fit returns the arguments that a tool is to get for those given.
 func fit(tool string, params *schema, given loose.Object) (loose.Object, error) {
 	var args, unknown loose.Object
 	for _, field := range unwrap(params, given) {
-		i := keyAliases.find(params.names, field.Key)
+		i := vocabulary.Parameter(params.names, field.Key)
 		switch {
 		case params.open && params.properties[field.Key] == nil:
 			args = append(args, field)
-		case i >= 0:
+		// A flag such as "replace": true is not the text that its name can also stand for.
+		case i >= 0 && (params.names[i] == field.Key || field.Value != "true" && field.Value != "false" || params.properties[params.names[i]].allows("boolean")):
 			var err error
 			if args, err = assign(args, params, params.names[i], field.Value); err != nil {
 				return nil, err
 			}
 		case field.Value != "null":
-			if err := mustNotDrop(tool, field); err != nil {
-				return nil, err
-			}
 			unknown = append(unknown, field)
 		}
 	}
-	switch tool {
-	case "read":
-		args = lineRange(args, params, unknown)
-	case "run":
-		if err := mustJoinCommand(args.Get("command"), unknown); err != nil {
-			return nil, err
-		}
-		args = timeoutInSeconds(args, params, unknown)
+	args, err := vocabulary.Adapt(tool, params.names, args, unknown)
+	if err != nil {
+		return nil, err
 	}
-	missing := slices.DeleteFunc(slices.Clone(params.required), func(name string) bool { return args.Get(name) != "" })
-	if len(missing) == 0 {
-		return args, nil
+	// An unknown key never stands in for a missing one: it could become a file's content, or a command.
+	if missing := slices.DeleteFunc(slices.Clone(params.required), func(name string) bool { return args.Get(name) != "" }); len(missing) > 0 {
+		return nil, fmt.Errorf(`you left out "%s"`, strings.Join(missing, `" and "`))
 	}
-	unknown = slices.DeleteFunc(unknown, func(field loose.Field) bool { return among(commentary, fold(field.Key)) })
-	if len(missing) == 1 && len(unknown) == 1 {
-		if param := params.properties[missing[0]]; param != nil && (!param.allows("string") || kindOf(unknown[0].Value) == "string") {
-			if args, err := assign(args, params, missing[0], unknown[0].Value); err != nil || args.Get(missing[0]) != "" {
-				return args, err
-			}
-		}
-	}
-	return nil, fmt.Errorf(`you left out "%s"`, strings.Join(missing, `" and "`))
+	return args, nil
 }
 
 // unwrap returns the arguments inside {"arguments": {…}}, which is a whole call's form.
@@ -110,45 +89,5 @@ func indent(value string) string {
 	return text.String() + "\n"
 }
 
-// integer returns the value of the first field that has one of the folded keys.
-func integer(fields loose.Object, keys string) (int, bool) {
-	for _, field := range fields {
-		if among(keys, fold(field.Key)) {
-			n, err := strconv.ParseInt(strings.Trim(field.Value, `"`), 10, 32)
-			return int(n), err == nil
-		}
-	}
-	return 0, false
-}
-
-func withDefault(args loose.Object, params *schema, name string, value int) loose.Object {
-	if params.properties[name] == nil || args.Get(name) != "" {
-		return args
-	}
-	return append(args, loose.Field{Key: name, Value: strconv.Itoa(value)})
-}
-
-// lineRange turns offset (a line, from 1) and limit (a count) into a range.
-func lineRange(args loose.Object, params *schema, unknown loose.Object) loose.Object {
-	if offset, ok := integer(unknown, "offset"); ok && offset >= 0 {
-		args = withDefault(args, params, "start_line", max(offset, 1))
-	}
-	if limit, ok := integer(unknown, "limit"); ok && limit > 0 {
-		start, _ := integer(args, "startline")
-		args = withDefault(args, params, "end_line", max(start, 1)+limit-1)
-	}
-	return args
-}
-
-// timeoutInSeconds converts milliseconds, which other agents' shells take. A
-// plain timeout is read so only when it is a round number far past the limit.
-func timeoutInSeconds(args loose.Object, params *schema, unknown loose.Object) loose.Object {
-	if ms, ok := integer(args, "timeout"); ok && ms >= 5000 && ms%1000 == 0 {
-		args = slices.DeleteFunc(args, func(field loose.Field) bool { return field.Key == "timeout" })
-		return withDefault(args, params, "timeout", ms/1000)
-	}
-	if ms, ok := integer(unknown, "timeoutms timeoutmillis"); ok && ms > 0 {
-		return withDefault(args, params, "timeout", (ms+999)/1000)
-	}
-	return args
-}
+// among reports whether word is one of words, which spaces separate.
+func among(words, word string) bool { return slices.Contains(strings.Fields(words), word) }

@@ -33,6 +33,8 @@ func (c *chooser) Chat(ctx context.Context, req llm.Request, emit func(llm.Delta
 	c.mu.Unlock()
 
 	switch {
+	case len(req.Tools) == 0 && len(req.Messages) == 1: // a plain question needs no protocol
+		return c.native.Chat(ctx, req, emit)
 	case !c.info.Tools || refused || slices.ContainsFunc(req.Messages, c.wroteAsText):
 	case failing:
 		emit(llm.Delta{Kind: llm.DeltaNotice, Text: "The model's tool calls keep failing, so it now gets its tools as text."})

@@ -11,29 +11,27 @@ import (
 )
 
 // replySchema allows an answer, or one call with the tool's name first.
-func replySchema(req llm.Request) json.RawMessage {
+func replySchema(req llm.Request, allowed Choices) json.RawMessage {
 	var choices []string
 	for _, tool := range req.Tools {
-		if forms := argumentForms(req, tool); len(forms) > 0 && !req.AnswerOnly {
+		if forms := argumentForms(tool, allowed); len(forms) > 0 && !req.AnswerOnly {
 			choices = append(choices, objectGrammar(loose.Object{
 				{Key: "name", Value: `{"type":"string","enum":[` + loose.Quote(tool.Name) + `]}`},
 				{Key: "arguments", Value: anyOf(forms)},
 			}, []string{"name", "arguments"}))
 		}
 	}
-	if len(choices) == 0 || !req.Unfinished {
+	if len(choices) == 0 || !allowed.MustCall {
 		choices = append(choices, objectGrammar(loose.Object{{Key: "answer", Value: `{"type":"string"}`}}, []string{"answer"}))
 	}
 	return json.RawMessage(anyOf(choices))
 }
 
 // argumentForms returns a grammar for each form that a call of tool may take just now.
-func argumentForms(req llm.Request, tool llm.ToolSpec) (grammars []string) {
-	forms := llm.Narrowing{nil}
-	if req.Narrow != nil {
-		if narrowed := req.Narrow(tool.Name); narrowed != nil {
-			forms = narrowed
-		}
+func argumentForms(tool llm.ToolSpec, allowed Choices) (grammars []string) {
+	forms := AnyForm()
+	if allowed.Forms != nil {
+		forms = allowed.Forms(tool.Name)
 	}
 	params := parseSchema(string(tool.Schema))
 	for _, form := range forms {
@@ -64,14 +62,14 @@ func (s *schema) grammar() string {
 	return anyOf(choices)
 }
 
-func (s *schema) objectGrammar(form llm.Form) string {
+func (s *schema) objectGrammar(form Form) string {
 	if s.open && len(s.names) == 0 {
 		return `{"type":"object"}`
 	}
 	var properties loose.Object
 	var required []string
 	for _, name := range s.names {
-		if form[name] == llm.Absent {
+		if form[name] == Absent {
 			continue
 		}
 		properties = append(properties, loose.Field{Key: name, Value: cmp.Or(form[name], s.properties[name].grammar())})

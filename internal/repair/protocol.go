@@ -23,7 +23,7 @@ func textProtocol(model llm.Model, name string) llm.Model {
 		plain.Tools, plain.Messages = nil, append(exampleTurns(req.Tools), plainHistory(req.Messages)...)
 		if len(req.Tools) > 0 {
 			plain.System = strings.TrimLeft(req.System+"\n\n"+instructions(req.Tools), "\n")
-			plain.Schema = replySchema(req)
+			plain.Schema = replySchema(req, choicesOf(ctx))
 		}
 		reply, found, err := scan(ctx, model, plain, options, emit)
 		if err != nil {

@@ -102,7 +102,7 @@ func failure(req llm.Request, reply llm.Reply, found textcall.Result) error {
 	switch {
 	case reply.Cut && (swallowed || found.Fault != textcall.None):
 		return malformed(cutMessage, cutHint, reply.Usage)
-	case found.Fault == textcall.Unclear, found.Shown && req.Unfinished: // small models explain calls instead of making them
+	case found.Fault == textcall.Unclear:
 		return malformed("the model wrote a tool call in the middle of its text",
 			"Nothing ran, because your reply mixed a tool call with text. To run the call, send it alone. "+
 				"To only show it, put it in a ```text block.", reply.Usage)

@@ -120,17 +120,6 @@ func TestLostCalls(t *testing.T) {
 	}
 }
 
-func TestAnExplainedCallIsNoAnswerToUnfinishedWork(t *testing.T) {
-	explained := llmtest.Say("First, list the files:\n```json\n" + lsJSON + "\n```\nThe output should show one file.")
-	for unfinished, want := range map[bool]string{true: "malformed", false: ""} {
-		req := request()
-		req.Unfinished = unfinished
-		if got := chat(Wrap(llmtest.Script(explained), capable), req).summary(t); got != want {
-			t.Errorf("unfinished %v: got %q, want %q", unfinished, got, want)
-		}
-	}
-}
-
 func TestAnswerOnly(t *testing.T) {
 	req := request()
 	req.AnswerOnly = true

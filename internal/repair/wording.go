@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"miniagentic/internal/repair/vocabulary"
 	"miniagentic/llm"
 )
 
@@ -15,29 +16,6 @@ const rules = `Reply with one JSON object.
 To use a tool: {"name": "TOOL", "arguments": {...}}
 When the task is done: {"answer": "your reply to the user"}
 Requests that start with "Example:" are made up.`
-
-type example struct {
-	request string
-	steps   []exampleStep
-	answer  string
-}
-
-type exampleStep struct{ tool, args, result string }
-
-// A model that is lost copies the last example, so that one changes nothing.
-// Without the edit, it reads a file and then only claims the change.
-var examples = []example{
-	{"Run git status", []exampleStep{
-		{"run", `{"command": "git status"}`, "exit_code=0\nnothing to commit\n\nSTATE last exit code: 0"},
-	}, "There is nothing to commit."},
-	{"Make area in shapes.py use the height", []exampleStep{
-		{"read", `{"path": "shapes.py"}`, "1|def area(w, h):\n2|    return w * w"},
-		{"edit", `{"path": "shapes.py", "old": "return w * w", "new": "return w * h"}`, "Edited shapes.py. It now reads:\n1|def area(w, h):\n2|    return w * h"},
-	}, "area now uses the height."},
-	{"Which colour is set in app.ini?", []exampleStep{
-		{"read", `{"path": "app.ini"}`, "1|colour = red"},
-	}, "The colour is red."},
-}
 
 func instructions(tools []llm.ToolSpec) string {
 	var text strings.Builder
@@ -52,15 +30,15 @@ func instructions(tools []llm.ToolSpec) string {
 // Given the same in its system text, a tiny model repeats its call and never answers.
 func exampleTurns(tools []llm.ToolSpec) []llm.Message {
 	var turns []llm.Message
-	for _, example := range examples {
-		if slices.ContainsFunc(example.steps, func(step exampleStep) bool { return !slices.Contains(toolNames(tools), step.tool) }) {
+	for _, example := range vocabulary.Examples {
+		if slices.ContainsFunc(example.Steps, func(step vocabulary.Step) bool { return !slices.Contains(toolNames(tools), step.Tool) }) {
 			continue
 		}
-		turns = append(turns, llm.UserText("Example: "+example.request))
-		for _, step := range example.steps {
-			turns = append(turns, llm.AssistantText(callText(step.tool, step.args)), llm.UserText(resultText(step.tool, step.result)))
+		turns = append(turns, llm.UserText("Example: "+example.Request))
+		for _, step := range example.Steps {
+			turns = append(turns, llm.AssistantText(callText(step.Tool, step.Args)), llm.UserText(resultText(step.Tool, step.Result)))
 		}
-		turns = append(turns, llm.AssistantText(answerText(example.answer)))
+		turns = append(turns, llm.AssistantText(answerText(example.Answer)))
 	}
 	return turns
 }

@@ -22,14 +22,12 @@ type editArgs struct {
 
 // Edit returns the tool that changes a part of a file.
 func (f *Files) Edit() tool.Tool {
-	t := tool.New("edit", "Change part of a file: new replaces old, or else lines start_line to end_line.", tool.Writes, f.edit)
-	t.Fingerprint, t.Narrow = f.knownState, f.possibleEdits
-	return t
+	return tool.New("edit", "Change part of a file: new replaces old, or else lines start_line to end_line.", tool.Writes, f.edit)
 }
 
 func (f *Files) edit(ctx context.Context, args editArgs) (result tool.Result, err error) {
-	f.seen.changing.Lock()
-	defer f.seen.changing.Unlock()
+	f.changing.Lock()
+	defer f.changing.Unlock()
 	d, err := f.load(args.Path)
 	if err != nil {
 		return result, err
@@ -80,13 +78,13 @@ func (f *Files) edit(ctx context.Context, args editArgs) (result tool.Result, er
 
 // checkLineNumbers refuses numbers up to last if they may no longer mean what the model saw.
 func (f *Files) checkLineNumbers(d *draft, last int) error {
-	switch seen, known := f.seen.of(d.target); {
+	switch seen, known := f.Seen.Of(d.target); {
 	case !known || last == 0:
-	case seen.version != d.version:
+	case seen.Version != d.version:
 		return d.errorf(changedOnDisk)
-	case seen.movedFrom > 0 && last >= seen.movedFrom:
+	case seen.MovedFrom > 0 && last >= seen.MovedFrom:
 		return d.errorf("nothing changed: your earlier change renumbered the lines from %d on. "+
-			"Give old instead of line numbers, or read the file again first", seen.movedFrom)
+			"Give old instead of line numbers, or read the file again first", seen.MovedFrom)
 	}
 	return nil
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync"
 	"syscall"
 
 	"miniagentic/internal/edit"
+	"miniagentic/internal/record"
 	"miniagentic/tool"
 	"miniagentic/workspace"
 )
@@ -28,9 +30,13 @@ type FileOptions struct {
 
 // Files makes the tools that work on one workspace's files.
 type Files struct {
+	Seen    record.Seen
+	Changed record.Changed
+
 	ws   *workspace.Workspace
 	opts FileOptions
-	seen sightings
+	// changing is held from loading a file to saving it, so that no change undoes another.
+	changing sync.Mutex
 }
 
 // NewFiles returns the file tools of ws.
@@ -79,6 +85,7 @@ func (f *Files) disclose(ctx context.Context, p filePath, head []byte) ([]string
 type draft struct {
 	filePath
 	edit.File
+	data    []byte // nil if the file does not exist
 	stamp   string // "" if the file does not exist
 	version uint64
 }
@@ -107,7 +114,7 @@ func (f *Files) load(path string) (*draft, error) {
 	if d.File, err = edit.Decode(data); err != nil {
 		return nil, p.errorf("%w", err)
 	}
-	d.version = versionOf(data)
+	d.data, d.version = data, record.VersionOf(data)
 	return d, nil
 }
 
@@ -115,23 +122,37 @@ func (f *Files) load(path string) (*draft, error) {
 // says that the model wrote all of the new text.
 func (f *Files) save(ctx context.Context, d *draft, after edit.File, whole bool, result *tool.Result) (edit.Difference, error) {
 	data := after.Bytes()
-	err := f.change(ctx, d.filePath, func() error {
-		// Approval, the syntax check and undo may all have taken a while.
-		if f.stamp(d.name) != d.stamp {
-			return d.errorf(changedOnDisk)
-		}
-		return f.ws.WriteFile(d.name, data)
-	})
-	if errors.Is(err, syscall.ENOSPC) {
-		err = d.errorf("nothing changed: the disk is full. Ask the user to free some space")
-	}
-	if err != nil {
+	if err := f.store(ctx, d, data); err != nil {
 		return edit.Difference{}, err
 	}
 	difference := edit.Compare(d.Text, after.Text)
-	f.seen.noteChange(d, versionOf(data), difference, whole)
+	write := record.Write{From: d.version, To: record.VersionOf(data), Whole: whole}
+	if difference.Added != difference.Removed && d.Text != "" {
+		write.MovedFrom = difference.First
+	}
+	f.Seen.NoteWrite(d.target, tool.ScopeOf(ctx).CallID, write)
 	result.Changed, result.Diff = []string{d.target}, difference.Unified(d.name)
 	return difference, nil
+}
+
+// store puts data in a draft's file, or removes the file if data is nil.
+func (f *Files) store(ctx context.Context, d *draft, data []byte) error {
+	err := f.change(ctx, d.filePath, func() error {
+		switch {
+		case f.stamp(d.name) != d.stamp: // approval, the syntax check and undo may all have taken a while
+			return d.errorf(changedOnDisk)
+		case data == nil:
+			return f.ws.Remove(d.name)
+		}
+		return f.ws.WriteFile(d.name, data)
+	})
+	switch {
+	case errors.Is(err, syscall.ENOSPC):
+		return d.errorf("nothing changed: the disk is full. Ask the user to free some space")
+	case err == nil:
+		f.Changed.Note(record.Change{Path: d.target, Before: d.data, After: data})
+	}
+	return err
 }
 
 const changedOnDisk = "nothing changed: the file changed on disk since you saw it. Read it again first"

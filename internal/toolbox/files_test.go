@@ -167,7 +167,7 @@ func TestWriteNeedsAllOfTheFileSeen(t *testing.T) {
 	if result := r.call(write, "nothing changed"); result.Changed != nil {
 		t.Errorf("the same content changed %v", result.Changed)
 	}
-	r.Forget()
+	r.Seen.Forget()
 	r.call(write, "Call read on it")
 	r.call(`edit {"path":"a","old":"new","new":"newer"}`, "Edited")
 	r.call(write, "Call read on it")
@@ -210,20 +210,6 @@ func TestSyntaxTellsOfMissingIndentation(t *testing.T) {
 func TestSyntaxIsCheckedThroughALink(t *testing.T) {
 	r := newFileRig(t, map[string]string{"a.json": "[1]", "link": "->a.json"}, FileOptions{})
 	r.call(`edit {"path":"link","old":"]","new":""}`, "syntax error")
-}
-
-func TestFingerprints(t *testing.T) {
-	r := newFileRig(t, map[string]string{"a": "1\n"}, FileOptions{})
-	args := json.RawMessage(`{"path":"a"}`)
-	read, write := r.Read().Fingerprint(args), r.Write().Fingerprint(args)
-	r.call(`read {"path":"a"}`, "1|1")
-	if r.Read().Fingerprint(args) != read || r.Write().Fingerprint(args) == write {
-		t.Error("after a read, the same read must be a repeat, and a refused write must not")
-	}
-	r.put("a", "22\n")
-	if r.Read().Fingerprint(args) == read {
-		t.Error("a read of a changed file is a repeat")
-	}
 }
 
 func TestUndoHooks(t *testing.T) {

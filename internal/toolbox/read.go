@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"io/fs"
 	"math"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"miniagentic/internal/edit"
+	"miniagentic/internal/record"
 	"miniagentic/internal/termtext"
 	"miniagentic/tool"
 )
@@ -32,9 +32,7 @@ type readArgs struct {
 
 // Read returns the tool that shows a file.
 func (f *Files) Read() tool.Tool {
-	read := tool.New("read", "Read a file. Lines come as N|text; N| is not in the file.", tool.Reads, f.read)
-	read.Fingerprint, read.Narrow = f.fileState, f.existingPaths
-	return read
+	return tool.New("read", "Read a file. Lines come as N|text; N| is not in the file.", tool.Reads, f.read)
 }
 
 func (f *Files) read(ctx context.Context, args readArgs) (result tool.Result, err error) {
@@ -42,11 +40,11 @@ func (f *Files) read(ctx context.Context, args readArgs) (result tool.Result, er
 	if err != nil {
 		return result, err
 	}
-	want := lineSpan{max(args.StartLine, 1), args.EndLine}
-	if want.last <= 0 {
-		want.last = math.MaxInt
+	want := record.Lines{First: max(args.StartLine, 1), Last: args.EndLine}
+	if want.Last <= 0 {
+		want.Last = math.MaxInt
 	}
-	if args.StartLine < 0 || want.last < want.first {
+	if args.StartLine < 0 || want.Last < want.First {
 		return result, p.errorf("give a start_line counted from 1, and an end_line that is not before it")
 	}
 	file, err := f.ws.Open(p.name)
@@ -64,10 +62,9 @@ func (f *Files) read(ctx context.Context, args readArgs) (result tool.Result, er
 		return result, p.errorf("is a folder; read one of its files: %s", termtext.List(f.namesIn(p.name, math.MaxInt), 20))
 	}
 
-	var version maphash.Hash
-	version.SetSeed(versionSeed())
+	version := record.NewVersionHash()
 	// Most files are small, and clearing a large buffer would take longer than reading them.
-	content := bufio.NewReaderSize(io.TeeReader(file, &version), int(min(info.Size()+edit.HeadSize, readBuffer)))
+	content := bufio.NewReaderSize(io.TeeReader(file, version), int(min(info.Size()+edit.HeadSize, readBuffer)))
 	head, _ := content.Peek(edit.HeadSize) // a failure shows again at the first read
 	if edit.IsBinary(head) {
 		return f.readBinary(ctx, p, head, info.Size())
@@ -82,11 +79,12 @@ func (f *Files) read(ctx context.Context, args readArgs) (result tool.Result, er
 	if err := page.fill(ctx, content, toEnd); err != nil {
 		return tool.Result{}, p.errorf("%w", err)
 	}
-	if page.total > 0 && want.first > page.total {
+	if page.total > 0 && want.First > page.total {
 		return tool.Result{}, p.errorf("the file ends at line %d; give a start_line up to that", page.total)
 	}
 	if toEnd {
-		f.seen.noteRead(p.target, version.Sum64(), lineSpan{want.first, want.first + page.lines - 1}, page.total)
+		shown := record.Lines{First: want.First, Last: want.First + page.lines - 1}
+		f.Seen.NoteRead(p.target, tool.ScopeOf(ctx).CallID, version.Sum64(), shown, page.total)
 	}
 	result.Text = page.String()
 	return result, nil
@@ -94,7 +92,7 @@ func (f *Files) read(ctx context.Context, args readArgs) (result tool.Result, er
 
 // page collects the wanted lines of a stream for as long as they fit.
 type page struct {
-	want lineSpan
+	want record.Lines
 	room int
 
 	text    []byte
@@ -111,7 +109,7 @@ func (p *page) fill(ctx context.Context, content *bufio.Reader, toEnd bool) erro
 	for ctx.Err() == nil {
 		size, err := r.Read(buffer)
 		if size > 0 {
-			if !toEnd && (p.full || n > p.want.last) {
+			if !toEnd && (p.full || n > p.want.Last) {
 				p.total = -1
 				return nil
 			}
@@ -133,9 +131,9 @@ func (p *page) fill(ctx context.Context, content *bufio.Reader, toEnd bool) erro
 // take goes through a chunk that starts in line n, and returns the line in which it ends.
 func (p *page) take(chunk []byte, n int) int {
 	next := n + bytes.Count(chunk, []byte{'\n'})
-	for ; len(chunk) > 0 && next >= p.want.first && n <= p.want.last && !p.full; n++ {
+	for ; len(chunk) > 0 && next >= p.want.First && n <= p.want.Last && !p.full; n++ {
 		part, rest, ended := bytes.Cut(chunk, []byte{'\n'})
-		if chunk = rest; n >= p.want.first {
+		if chunk = rest; n >= p.want.First {
 			p.line = append(p.line, part...)
 			if ended || len(p.line) > p.room {
 				p.add(n)
@@ -161,7 +159,7 @@ func (p *page) add(n int) {
 }
 
 func (p *page) String() string {
-	first, last := p.want.first, p.want.first+p.lines-1
+	first, last := p.want.First, p.want.First+p.lines-1
 	of := ""
 	if p.total >= 0 {
 		of = " of " + strconv.Itoa(p.total)

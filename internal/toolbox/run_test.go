@@ -5,7 +5,6 @@ package toolbox
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -19,14 +18,14 @@ import (
 	"miniagentic/tool"
 )
 
-func newRunTool(t *testing.T, options RunOptions) tool.Tool {
+func newRunTool(t *testing.T) tool.Tool {
 	t.Helper()
-	var err error
-	if options.Session, err = sandbox.New(sandbox.Options{Backend: "none", Workspace: t.TempDir(), Home: t.TempDir()}); err != nil {
+	session, err := sandbox.New(sandbox.Options{Backend: "none", Workspace: t.TempDir(), Home: t.TempDir()})
+	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { options.Session.Close() })
-	return Run(options)
+	t.Cleanup(func() { session.Close() })
+	return Run(session)
 }
 
 func mustRun(ctx context.Context, t *testing.T, run tool.Tool, args string) tool.Result {
@@ -39,7 +38,7 @@ func mustRun(ctx context.Context, t *testing.T, run tool.Tool, args string) tool
 }
 
 func TestRunFitsItsBudget(t *testing.T) {
-	run := Run(RunOptions{})
+	run := Run(nil)
 	wire := fmt.Sprintf(`{"type":"function","function":{"name":%q,"description":%q,"parameters":%s}}`, run.Name, run.Description, run.Schema)
 	if t.Log(len(wire), "bytes"); len(wire) > 430 {
 		t.Error("over 430 bytes:", wire)
@@ -47,7 +46,7 @@ func TestRunFitsItsBudget(t *testing.T) {
 }
 
 func TestRunResults(t *testing.T) {
-	run := newRunTool(t, RunOptions{})
+	run := newRunTool(t)
 	for _, c := range []struct {
 		args, text string
 		code       int
@@ -65,27 +64,14 @@ func TestRunResults(t *testing.T) {
 }
 
 func TestRunSaysHowToStartAScript(t *testing.T) {
-	got := mustRun(t.Context(), t, newRunTool(t, RunOptions{}), `{"command":"echo true >plain.sh; ./plain.sh"}`)
+	got := mustRun(t.Context(), t, newRunTool(t), `{"command":"echo true >plain.sh; ./plain.sh"}`)
 	if !strings.Contains(got.Text, "through its interpreter") {
 		t.Errorf("got %q", got.Text)
 	}
 }
 
-func TestRunOffersItsOptionsToAGrammarAfterAFailure(t *testing.T) {
-	run := newRunTool(t, RunOptions{})
-	for _, step := range []struct {
-		command  string
-		narrowed bool
-	}{{"true", true}, {"false", false}, {"true", false}} {
-		mustRun(t.Context(), t, run, `{"command":"`+step.command+`"}`)
-		if got := run.Narrow(); (got != nil) != step.narrowed {
-			t.Errorf("after %s: %v", step.command, got)
-		}
-	}
-}
-
 func TestRunBoundsOutput(t *testing.T) {
-	run := newRunTool(t, RunOptions{})
+	run := newRunTool(t)
 	for _, flood := range []string{"yes", "yes | tr -d '\\\\n'"} {
 		var live strings.Builder
 		ctx := tool.WithScope(t.Context(), tool.Scope{Limit: 1000, Output: &live})
@@ -119,49 +105,15 @@ func TestRunOutputIgnoresChunking(t *testing.T) {
 	})
 }
 
-func TestRunAsksFirst(t *testing.T) {
-	var steps []string
-	declined := fmt.Errorf("no: %w", tool.ErrDeclined)
-	run := newRunTool(t, RunOptions{
-		Approve: func(_ context.Context, command string, network bool) (bool, error) {
-			steps = append(steps, fmt.Sprint(command, " ", network))
-			if network {
-				return false, declined
-			}
-			return false, nil
-		},
-		Around: func(_ context.Context, run func()) error {
-			steps = append(steps, "around")
-			run()
-			return errors.New("undo is incomplete")
-		},
-	})
-	if _, err := run.Call(t.Context(), json.RawMessage(`{"command":"touch x","network":true}`)); !errors.Is(err, declined) {
-		t.Errorf("got %v", err)
-	}
-	if text := mustRun(t.Context(), t, run, `{"command":"ls"}`).Text; text != "exit_code=0 sandbox=none\n[undo is incomplete]" {
-		t.Errorf("got %q", text)
-	}
-	if got := strings.Join(steps, ", "); got != "touch x true, ls false, around" {
-		t.Error(got)
-	}
-}
-
 func TestRunInBackground(t *testing.T) {
-	run := newRunTool(t, RunOptions{})
+	run := newRunTool(t)
 	for i, stop := range []struct{ command, want string }{{"kill %1", "Job 1 has ended"}, {"kill -9 %2 && echo next", "\nnext"}} {
 		text := mustRun(t.Context(), t, run, `{"command":"sleep 100","background":true}`).Text
 		if !strings.Contains(text, fmt.Sprintf("job%d.log", i+1)) || !strings.HasSuffix(text, fmt.Sprint("kill %", i+1)) {
 			t.Errorf("got %q", text)
 		}
-		if first := run.Fingerprint(nil); first == run.Fingerprint(nil) {
-			t.Error("calls count as repeats while a job lives")
-		}
 		if text := mustRun(t.Context(), t, run, `{"command":"`+stop.command+`"}`).Text; !strings.Contains(text, stop.want) {
 			t.Errorf("got %q", text)
-		}
-		if first := run.Fingerprint(nil); first != run.Fingerprint(nil) {
-			t.Error("the job still lives")
 		}
 	}
 }

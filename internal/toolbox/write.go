@@ -16,14 +16,12 @@ type writeArgs struct {
 
 // Write returns the tool that creates or replaces a file.
 func (f *Files) Write() tool.Tool {
-	write := tool.New("write", "Create a file and its folders, or replace all of one you have read.", tool.Writes, f.write)
-	write.Fingerprint, write.Narrow = f.knownState, relativePaths
-	return write
+	return tool.New("write", "Create a file and its folders, or replace all of one you have read.", tool.Writes, f.write)
 }
 
 func (f *Files) write(ctx context.Context, args writeArgs) (result tool.Result, err error) {
-	f.seen.changing.Lock()
-	defer f.seen.changing.Unlock()
+	f.changing.Lock()
+	defer f.changing.Unlock()
 	d, err := f.load(args.Path)
 	if err != nil {
 		return result, err
@@ -67,14 +65,14 @@ func (f *Files) write(ctx context.Context, args writeArgs) (result tool.Result, 
 
 // checkSeen refuses to replace text that the model does not know.
 func (f *Files) checkSeen(d *draft) error {
-	switch seen, known := f.seen.of(d.target); {
+	switch seen, known := f.Seen.Of(d.target); {
 	case strings.TrimSpace(d.Text) == "":
-	case known && seen.version != d.version:
+	case known && seen.Version != d.version:
 		return d.errorf(changedOnDisk)
-	case seen.whole:
-	case seen.firstUnseen() > 1:
+	case seen.Whole:
+	case seen.FirstUnseen() > 1:
 		return d.errorf("nothing changed: you have not seen all of this file. "+
-			"Change a part with edit, or read on from start_line %d and then write", seen.firstUnseen())
+			"Change a part with edit, or read on from start_line %d and then write", seen.FirstUnseen())
 	default:
 		return d.errorf("nothing changed: the file exists (%s) and write would erase it. Call read on it now, then edit", lineCount(d.Text))
 	}

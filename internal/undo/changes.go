@@ -58,9 +58,11 @@ func (j *journal) changes(p *pack) (*changeSet, error) {
 	return all, nil
 }
 
+func identical(a, b *node) bool { return a == b || a != nil && b != nil && a.state == b.state }
+
 // compare adds the differences at and below c.path.
 func (s *changeSet) compare(c change) error {
-	if c.from == c.to || c.from != nil && c.to != nil && c.from.state == c.to.state {
+	if identical(c.from, c.to) {
 		return nil
 	}
 	if c.repo == "" && (c.from != nil && c.from.Git || c.to != nil && c.to.Git) {

@@ -1,6 +1,7 @@
 package ollama
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"miniagentic/llm"
@@ -88,6 +89,7 @@ func (c *Client) encode(model card, req llm.Request) ([]byte, error) {
 	defer c.encoding.Unlock()
 	out := c.settings(model)
 	out.Format, out.Options.MaxTokens = req.Schema, req.MaxTokens
+	out.Options.Temperature = cmp.Or(req.Temperature, out.Options.Temperature)
 	if model.Thinking {
 		out.Think = c.think(req)
 	}

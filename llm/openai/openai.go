@@ -87,7 +87,9 @@ var (
 // commonFields returns the fields that both protocols have. Each has its own way to wrap a function as a tool.
 func (c *Client) commonFields(draft *wire.Draft, asTool func(function wire.Object) wire.Object) wire.Object {
 	fields := wire.Object{"model": draft.Name, "stream": true}
-	if c.temperature != nil {
+	if draft.Temperature > 0 {
+		fields["temperature"] = draft.Temperature
+	} else if c.temperature != nil {
 		fields["temperature"] = *c.temperature
 	}
 	var tools []wire.Object

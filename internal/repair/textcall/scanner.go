@@ -38,8 +38,6 @@ type Result struct {
 	// Calls have their names and arguments as written. There are none after a Fault.
 	Calls []llm.Call
 	Fault Fault
-	// Shown says that Text holds what would be a call if it stood alone.
-	Shown bool
 }
 
 // Scanner takes one reply apart. Its result does not depend on how the reply is split.
@@ -96,7 +94,7 @@ func (s *Scanner) Feed(fragment string) {
 func (s *Scanner) Close(cut bool) Result {
 	s.closed, s.cut = true, cut
 	s.Feed("")
-	result := Result{Text: s.text.String(), Thinking: s.thinking.String(), Fault: s.fault, Shown: s.inDoubt}
+	result := Result{Text: s.text.String(), Thinking: s.thinking.String(), Fault: s.fault}
 	switch {
 	case s.fault != None || len(s.calls) == 0:
 	case cut:

@@ -1,4 +1,4 @@
-package repair
+package vocabulary
 
 import (
 	"errors"
@@ -16,6 +16,7 @@ const (
 	ofAPart = "line lines linenumber start end startline endline linestart lineend offset " +
 		"old oldstr oldstring oldtext search find replace"
 	elsewhere = "patch diff source src from copyfrom url"
+	moving    = "newpath newname destination dest to moveto renameto"
 	extent    = "lines linecount numlines limit range linerange original originaltext"
 	folders   = "cwd workdir workingdir workingdirectory dir directory"
 )
@@ -38,6 +39,8 @@ func mustNotDrop(tool string, field loose.Field) error {
 		return fmt.Errorf("there is no %q; give old, or start_line and end_line", field.Key)
 	case among("write edit", tool) && (among(elsewhere, key) || key == "encoding" && among("base64 hex", value)):
 		return fmt.Errorf("there is no %q; send the text itself", field.Key)
+	case among("write edit", tool) && among(moving, key):
+		return fmt.Errorf("there is no %q; to move or copy a file, run mv or cp", field.Key)
 	case among("dryrun preview", key) && value == "true":
 		return errors.New("this tool has no dry run")
 	case among(folders, key) && path.Clean(value) != ".":
@@ -46,8 +49,7 @@ func mustNotDrop(tool string, field loose.Field) error {
 	return nil
 }
 
-// mustJoinCommand refuses a part of a command that was given beside it. With
-// no command, such an argument may yet stand in for it.
+// mustJoinCommand refuses a part of a command that was given beside it.
 func mustJoinCommand(command string, unknown loose.Object) error {
 	for _, field := range unknown {
 		value := plainValue(field)

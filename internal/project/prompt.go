@@ -1,8 +1,7 @@
-package miniagentic
+package project
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +14,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"miniagentic/llm"
 	"miniagentic/workspace"
 )
 
@@ -37,65 +35,49 @@ const (
 	agentsMaxFile = 1 << 20
 	skillsLimit   = 2500
 	notesLimit    = 1500
-	overviewLimit = 1000
 )
 
-func (a *Agent) systemPrompt() string {
-	builtIn := instructions
-	if a.opts.ReadOnly {
-		builtIn = readOnlyInstructions
+// SystemPrompt returns the instructions, with the skills, the AGENTS.md files and the notes.
+func (p *Project) SystemPrompt() string {
+	own := instructions
+	if p.opts.ReadOnly {
+		own = readOnlyInstructions
 	}
-	opening, skills := cmp.Or(a.opts.SystemPrompt, builtIn), ""
-	if a.project.skills != nil {
-		skills = a.project.skills.Prompt(skillsLimit)
-		for _, problem := range a.project.skills.Problems() {
-			a.project.notices.report(problem)
+	opening, skills := cmp.Or(p.opts.SystemPrompt, own), ""
+	if p.Skills != nil {
+		skills = p.Skills.Prompt(skillsLimit)
+		for _, problem := range p.Skills.Problems() {
+			p.Notices.Report(problem)
 		}
 	}
 	if strings.Contains(opening, skillsPlaceholder) {
 		opening, skills = strings.ReplaceAll(opening, skillsPlaceholder, skills), ""
 	}
 	sections := []string{
-		fmt.Sprintf("%s\nThe platform is %s. Paths are relative to the workspace: %s", opening, runtime.GOOS, a.Workspace()),
+		fmt.Sprintf("%s\nThe platform is %s. Paths are relative to the workspace: %s", opening, runtime.GOOS, p.Workspace.Dir()),
 		skills,
-		a.agentsFiles(),
+		p.AgentsFiles(),
 	}
-	if a.project.notes != nil {
-		notes, err := a.project.notes.Prompt(notesLimit)
-		a.project.notices.report(err)
+	if p.Notes != nil {
+		notes, err := p.Notes.Prompt(notesLimit)
+		p.Notices.Report(err)
 		sections = append(sections, notes)
 	}
 	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
 	return strings.ToValidUTF8(strings.Join(sections, "\n\n"), "\uFFFD")
 }
 
-// userMessage starts a conversation's first request with a listing of the
-// workspace, which saves a small model from guessing paths.
-func (a *Agent) userMessage(ctx context.Context, prompt string, images []llm.Image) llm.Message {
-	message := llm.Message{Role: llm.User}
-	if _, canRead := a.talk.loop.Tools.Find("read"); canRead && len(a.History()) == 0 {
-		if listing := a.project.files.Overview(ctx, overviewLimit); listing != "" {
-			message.Parts = append(message.Parts, llm.Part{Reminder: "Files in the workspace:\n" + listing + "\n\nThe request:"})
-		}
-	}
-	message.Parts = append(message.Parts, llm.Part{Text: prompt})
-	for _, image := range images {
-		message.Parts = append(message.Parts, llm.Part{Image: &image})
-	}
-	return message
-}
-
-// agentsFiles joins the user's AGENTS.md and the repository's, from its root
+// AgentsFiles joins the user's AGENTS.md and the repository's, from its root
 // down. The nearest matter most, so they get their room first.
-func (a *Agent) agentsFiles() string {
+func (p *Project) AgentsFiles() string {
 	var sections []string
 	room := agentsLimit
 	add := func(path string, text string, err error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			a.project.notices.report(fmt.Errorf("%s was not used: %w", path, err))
+			p.Notices.Report(fmt.Errorf("%s was not used: %w", path, err))
 		}
 		if len(text) > room {
-			a.project.notices.report(fmt.Errorf("%s was cut: the AGENTS.md files may hold %d bytes in all", path, agentsLimit))
+			p.Notices.Report(fmt.Errorf("%s was cut: the AGENTS.md files may hold %d bytes in all", path, agentsLimit))
 			text = text[:strings.LastIndexByte(text[:room], '\n')+1]
 		}
 		if room -= len(text); text != "" {
@@ -103,15 +85,15 @@ func (a *Agent) agentsFiles() string {
 		}
 	}
 
-	text, err := readAgentsFile(a.project.ws)
+	text, err := readAgentsFile(p.Workspace)
 	add("AGENTS.md", text, err)
-	for _, dir := range append(repositoryParents(a.Workspace()), a.dirs.Config) {
+	for _, dir := range append(repositoryParents(p.Workspace.Dir()), p.opts.Dirs.Config) {
 		if _, err := os.Lstat(filepath.Join(dir, "AGENTS.md")); err != nil {
 			continue
 		}
 		// The user's own file may be a link into their dotfiles; a repository's may not lead out of it.
-		cage := workspace.Options{Hidden: a.project.hidden}
-		if dir == a.dirs.Config {
+		cage := workspace.Options{Hidden: p.hidden}
+		if dir == p.opts.Dirs.Config {
 			cage = workspace.Options{Uncaged: true}
 		}
 		ws, err := workspace.Open(dir, cage)

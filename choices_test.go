@@ -57,13 +57,13 @@ func TestTheGrammarStartsWithTheFileThatIsNamed(t *testing.T) {
 	model := llmtest.Script(llmtest.Say(read), llmtest.Say(answer), llmtest.Say(answer), llmtest.Say(answer))
 	dir := folder(t, "a.txt", "a", "b.txt", "b", ".env", "KEY=1")
 	agent := start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir})
-	ask(t, agent, "Fix `a.txt`.")
+	ask(t, agent, "What is in `a.txt`?")
 	ask(t, agent, "Is a.txt like c.txt? Leave .env alone.")
 	ask(t, agent, "Run b.txt")
 
 	wantGrammar(t, model.Requests()[0], map[string]bool{read: true, run: false, other: false, write: false, answer: false})
 	for _, later := range model.Requests()[1:] {
-		wantGrammar(t, later, map[string]bool{other: true, write: true, answer: true})
+		wantGrammar(t, later, map[string]bool{other: true, answer: true})
 	}
 }
 

@@ -1,0 +1,38 @@
+package code
+
+import (
+	"regexp"
+	"strings"
+)
+
+// ExportBeside returns the text of a Python package's __init__.py with name
+// added wherever it imports sibling by name, or lists it in __all__. Its lines end with LF.
+func ExportBeside(text, sibling, name string) string {
+	word := regexp.MustCompile(`(["']?)\b` + regexp.QuoteMeta(sibling) + `\b["']?( as \w+)?`)
+	var changes []change
+	text = toLF(text)
+	s := scan(python, text)
+	for _, n := range s.statements(s.whole()) {
+		statement := s.textOf(span{n.decl, n.end})
+		from := 0
+		if strings.HasPrefix(statement, "from ") {
+			from = strings.Index(statement, " import")
+		} else if !strings.HasPrefix(statement, "__all__") {
+			continue
+		}
+		at := word.FindStringSubmatchIndex(statement[max(from, 0):])
+		if from < 0 || at == nil {
+			continue
+		}
+		start, end := n.decl+from+at[0], n.decl+from+at[1]
+		entry, separator := strings.ReplaceAll(text[start:end], sibling, name), ", "
+		if _, alias, renamed := strings.Cut(entry, " as "); renamed && alias != name {
+			entry = name
+		}
+		if startsLine(text, start) {
+			separator = ",\n" + indentAt(text, start)
+		}
+		changes = append(changes, insert(end, separator+entry))
+	}
+	return apply(text, changes)
+}

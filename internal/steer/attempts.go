@@ -1,0 +1,225 @@
+package steer
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"miniagentic/internal/record"
+	"miniagentic/internal/steer/check"
+	"miniagentic/internal/steer/intent"
+	"miniagentic/llm"
+	"miniagentic/tool"
+)
+
+// maxFruitless is how many replies in a row may hold no usable change before a
+// part that no failing check vouches for is left to the loop.
+const maxFruitless = 3
+
+// attempts is the work on one part of a request: ask for code, put it in, check
+// it, and take it back unless the check has improved.
+type attempts struct {
+	*task
+	part intent.Part
+	// last is true if no other part follows, so that all that is owed is due now.
+	last bool
+	plan *plan
+
+	made  int
+	tried map[string]bool
+	// setback is the newest attempt that was taken back.
+	setback *setback
+	// kept are the proposals that are in the files.
+	kept []*proposal
+}
+
+type setback struct {
+	*proposal
+	failure check.Outcome
+	// followed is true once the model has been asked to mend it.
+	followed bool
+}
+
+// attempt makes at most limit attempts at a part. Its report is empty if the
+// part does not lend itself to this way of working.
+func (t *task) attempt(ctx context.Context, part intent.Part, limit int, last bool) (report string, done bool, err error) {
+	a := &attempts{task: t, part: part, last: last, tried: map[string]bool{}}
+	if a.plan = t.planFor(ctx, part); a.plan == nil {
+		return "", false, nil
+	}
+	for fruitless := 0; a.made < limit && !done; {
+		q := a.nextQuestion()
+		if a.made++; a.made > 1 {
+			t.notify(fmt.Sprintf("Attempt %d of %d.", a.made, limit))
+		}
+		p, err := a.propose(ctx, q)
+		switch {
+		case errors.As(err, new(unusable)):
+			t.notify(err.Error())
+			if fruitless++; a.plan.failure == nil && a.setback == nil && (fruitless == maxFruitless || a.made == limit) {
+				return "", false, nil
+			}
+			continue
+		case err != nil:
+			return "", false, err
+		}
+		fruitless = 0
+		if done, err = a.try(ctx, p); err != nil {
+			return "", false, err
+		}
+	}
+	return a.report(done), done, nil
+}
+
+// unusable says why a reply gave nothing to try.
+type unusable string
+
+func (u unusable) Error() string { return string(u) }
+
+// propose asks the model, and works out the change that its reply stands for.
+func (a *attempts) propose(ctx context.Context, q question) (*proposal, error) {
+	info := a.turn.Info()
+	req := llm.Request{System: a.conventions(), Messages: []llm.Message{llm.UserText(q.text)}}
+	if !info.Hosted {
+		req.Temperature = q.temperature
+		if !info.Thinking {
+			req.MaxTokens = q.maxTokens()
+		}
+	}
+	// Small models go on to explain their code at length, which takes as long again.
+	reply, err := a.turn.Ask(ctx, req, func(text string) bool { return !info.Hosted && q.isAnswered(text) })
+	if llm.IsKind(err, llm.Malformed) {
+		return nil, unusable("The reply ran away.")
+	} else if err != nil {
+		return nil, err
+	}
+	p, err := q.read(reply)
+	if err == nil && q.whole == nil {
+		err = a.export(ctx, p, q.shown[0])
+	}
+	if err != nil {
+		return nil, err
+	}
+	if q.anew {
+		p.reason = "It was written anew, so look for what the tests do not cover."
+	}
+	if a.tried[p.key()] {
+		return nil, unusable("That change has been tried.")
+	}
+	return p, a.vet(ctx, p)
+}
+
+// try puts a proposal in and checks it. It is kept if the part is done, or if
+// fewer tests fail than before. A cancelled check keeps nothing.
+func (a *attempts) try(ctx context.Context, p *proposal) (done bool, err error) {
+	c := &a.check
+	before, wasCurrent := c.latest, c.current
+	if err := a.put(ctx, p.changes); err != nil {
+		return false, err
+	}
+	now := c.run(ctx)
+	switch {
+	case ctx.Err() != nil:
+	case now == nil || a.isDone(before, now):
+		a.kept = append(a.kept, p)
+		return true, nil
+	case a.plan.failure != nil && now.Better(*before):
+		a.notify(fmt.Sprintf("Kept: %d of the %d failing tests now pass.", len(before.Failing)-len(now.Failing), len(before.Failing)))
+		a.kept, a.setback = append(a.kept, p), nil
+		if next := a.planFor(ctx, a.part); next != nil {
+			a.plan = next
+			return false, nil
+		}
+		return true, nil // what still fails leads nowhere, and the ending will say so
+	default:
+		a.notify("The check is no better, so that change is taken back.")
+		a.setback = &setback{p, *now, p.mendsAnother && a.plan.failure != nil}
+		// If the check has never finished, it may only be slow, and it has more time next.
+		a.tried[p.key()] = !now.TimedOut || before == nil || !before.TimedOut
+	}
+	err = a.takeBack(ctx, p.changes)
+	c.latest, c.current = before, wasCurrent && err == nil
+	return false, errors.Join(ctx.Err(), err)
+}
+
+func (a *attempts) isDone(before, now *check.Outcome) bool {
+	switch {
+	case now.Passed:
+		return true
+	case before == nil:
+		return false
+	case a.plan.failure != nil && a.last:
+		return a.check.met(now)
+	case a.plan.failure != nil && a.part.Kind == intent.Fix:
+		return now.Better(*before)
+	}
+	// Tests that a later part is to bring up to date may fail meanwhile.
+	return !now.Worse(*before) || a.request.MayChangeTests && !a.last && !now.Broken
+}
+
+// put makes all of the changes, or none. The user sees each as an edit.
+func (t *task) put(ctx context.Context, changes []record.Change) error {
+	t.outdate()
+	for i, change := range changes {
+		edit := tool.Tool{Name: "edit", Effect: tool.Writes, Run: func(ctx context.Context, _ json.RawMessage) (tool.Result, error) {
+			return t.project.Files.Put(ctx, change)
+		}}
+		if _, err := t.turn.Call(ctx, edit, map[string]string{"path": change.Path}); err != nil {
+			return errors.Join(err, t.takeBack(ctx, changes[:i]))
+		}
+	}
+	return nil
+}
+
+// takeBack reverses changes, even in a request that was cancelled. A file that
+// someone else has changed since is left as it is.
+func (t *task) takeBack(ctx context.Context, changes []record.Change) (failed error) {
+	t.outdate()
+	for _, change := range slices.Backward(changes) {
+		if _, err := t.project.Files.Put(context.WithoutCancel(ctx), change.Reversed()); err != nil {
+			failed = errors.Join(failed, fmt.Errorf("could not take an attempt back: %w", err))
+		}
+	}
+	return failed
+}
+
+// conventions returns the AGENTS.md files, if they are short enough to be read at every attempt.
+func (t *task) conventions() string {
+	const limit = 2000 // bytes
+	text := t.project.AgentsFiles()
+	if len(text) > limit {
+		text = text[:strings.LastIndexByte(text[:limit], '\n')+1]
+	}
+	return text
+}
+
+// report says what was done. It takes the model's word only for why.
+func (a *attempts) report(done bool) string {
+	var sentences []string
+	for _, p := range a.kept {
+		sentences = append(sentences, p.summary...)
+	}
+	slices.Sort(sentences)
+	sentences = slices.Compact(sentences)
+	switch {
+	case done:
+		return strings.TrimSpace(strings.Join(sentences, " ") + " " + a.kept[len(a.kept)-1].reason)
+	case len(a.kept) > 0:
+		return fmt.Sprintf("This is only partly done, after %s. %s", count(a.made, "attempt"), strings.Join(sentences, " "))
+	case a.plan.failure == nil && a.setback != nil:
+		a.check.abandoned = true
+		return fmt.Sprintf("This is not done: in %s, every change broke the check and was taken back. The last one gave:\n%s",
+			count(a.made, "attempt"), fenced("", a.setback.failure.Excerpt(failureShown)))
+	}
+	return fmt.Sprintf("This is not done: none of %s made the check any better, so the code is as it was.", count(a.made, "attempt"))
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

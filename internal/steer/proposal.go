@@ -1,0 +1,324 @@
+package steer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"miniagentic/internal/code"
+	"miniagentic/internal/edit"
+	"miniagentic/internal/record"
+	"miniagentic/internal/steer/intent"
+	"miniagentic/internal/steer/locate"
+)
+
+// proposal is the change that a reply stands for.
+type proposal struct {
+	changes []record.Change
+	// files are the changed files as they would be, in the same order.
+	files []*locate.File
+	// written are the definitions that it replaces or adds.
+	written []locate.Suspect
+	// summary says what it changes, and reason is the model's word on why.
+	summary []string
+	reason  string
+	// mendsAnother is true if it builds on an attempt that was taken back.
+	mendsAnother bool
+}
+
+// key is the same for proposals that differ only in blank space within lines.
+func (p *proposal) key() string {
+	var key strings.Builder
+	for _, file := range p.files {
+		key.WriteString(file.Path)
+		for line := range strings.Lines(file.Text) {
+			if code := strings.Join(strings.Fields(line), ""); code != "" {
+				fmt.Fprintln(&key, len(line)-len(strings.TrimLeft(line, " \t")), code)
+			}
+		}
+	}
+	return key.String()
+}
+
+// afterthought matches the start of what a model adds to the code that it was asked for.
+var afterthought = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^(?:(?:#|//) *(?i:example|test|usage)|print\(|console\.log\(|assert\b|if __name__|""")`)
+})
+
+// blocksOf takes a block for closed where it goes on from the main definition to examples.
+func (q question) blocksOf(reply string) (blocks []code.Block, prose string) {
+	blocks, prose = code.Blocks(reply)
+	if n := len(blocks) - 1; n >= 0 && !blocks[n].Closed && q.whole == nil && !q.part.AboutTests {
+		if at := afterthought().FindStringIndex(blocks[n].Text); at != nil && q.definesMain(blocks[n].Text[:at[0]]) {
+			blocks[n].Text, blocks[n].Closed = blocks[n].Text[:at[0]], true
+		}
+	}
+	return blocks, prose
+}
+
+func (q question) definesMain(text string) bool {
+	return slices.ContainsFunc(code.Definitions(q.shown[0].File.Path, text), func(d code.Definition) bool {
+		return d.Name == cmp.Or(q.part.New, q.shown[0].Name)
+	})
+}
+
+// isAnswered reports whether the rest of a reply that starts with text can be done without.
+func (q question) isAnswered(text string) bool {
+	if !strings.HasSuffix(text, "\n") {
+		return false
+	}
+	blocks, _ := q.blocksOf(text)
+	if len(blocks) == 0 || !blocks[len(blocks)-1].Closed {
+		return false
+	}
+	p, err := q.read(text)
+	if q.byLine && len(blocks) >= 2 {
+		return true
+	}
+	if err != nil { // the model may have quoted a line, but if it has given all the code, that is its answer
+		return q.whole != nil && countLines(blocks[len(blocks)-1].Text) > 1 || q.whole == nil && q.definesMain(blocks[len(blocks)-1].Text)
+	}
+	// A change to functions in several files may come in several blocks.
+	return !slices.ContainsFunc(q.shown, func(s locate.Suspect) bool { return s.Named && s.File != q.shown[0].File && !p.writes(s.Name) })
+}
+
+func (p *proposal) writes(name string) bool {
+	return slices.ContainsFunc(p.written, func(s locate.Suspect) bool { return s.Name == name })
+}
+
+// read puts a reply's code into the files, in memory. Its error is an unusable.
+func (q question) read(reply string) (*proposal, error) {
+	blocks, prose := q.blocksOf(reply)
+	p := &proposal{reason: reasonIn(prose), mendsAnother: q.onTopOf != nil}
+	if earlier := q.onTopOf; earlier != nil {
+		p.changes, p.files, p.written = slices.Clone(earlier.changes), slices.Clone(earlier.files), slices.Clone(earlier.written)
+		p.summary = slices.Clone(earlier.summary)
+	}
+	if q.byLine && len(blocks) >= 2 && blocks[1].Closed && !q.definesMain(blocks[1].Text) {
+		main := q.shown[0]
+		if after, err := (edit.File{Text: main.Text}).Apply(edit.Change{Old: strings.TrimSpace(blocks[0].Text), New: strings.TrimSpace(blocks[1].Text)}); err == nil {
+			blocks = []code.Block{{Text: after.Text, Closed: true}}
+		}
+	}
+	before, problem := p.key(), "it holds no code block"
+	for _, block := range blocks {
+		var err error
+		switch {
+		case !block.Closed:
+			problem = "it was cut off"
+			continue
+		case q.whole != nil:
+			err = q.rewrite(p, block)
+		default:
+			err = q.merge(p, block)
+		}
+		if problem = "its code is the same as before"; err != nil {
+			problem = err.Error()
+		}
+		if q.whole != nil && p.key() != before {
+			break // a later block shows how to use the file
+		}
+	}
+	unchanged := !slices.ContainsFunc(p.changes, func(c record.Change) bool { return !record.Same(c.Before, c.After) })
+	if p.key() == before || unchanged {
+		return nil, unusable("The reply changes nothing: " + problem + ".")
+	}
+	if name := q.part.New; name != "" && q.whole == nil && !p.writes(name) {
+		return nil, unusable("The reply does not define " + name + ".")
+	}
+	return p, nil
+}
+
+// rewrite takes a block for the whole of a short file.
+func (q question) rewrite(p *proposal, block code.Block) error {
+	file := q.whole
+	if isCommand := slices.Contains([]string{"sh", "bash", "shell", "console", "diff"}, block.Label); isCommand && code.Language(file.Path) != "shell" {
+		return unusable("it holds a command, not the file")
+	}
+	if kept, had := countLines(block.Text), countLines(file.Text); kept < had && (code.Language(file.Path) == "" || kept < had*2/3) {
+		return unusable("it leaves out a part of the file")
+	}
+	if err := p.set(file, strings.TrimRight(block.Text, "\n")+"\n"); err != nil {
+		return err
+	}
+	if q.onTopOf == nil && len(p.changes) > 0 {
+		verb := "Changed "
+		if file.Data == nil {
+			verb = "Created "
+		}
+		p.summary = []string{verb + file.Path + "."}
+	}
+	return nil
+}
+
+func countLines(text string) (n int) {
+	for line := range strings.Lines(text) {
+		if strings.TrimSpace(line) != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// merge puts each of a block's definitions in the shown file that has one of
+// that name, and the rest in the main file.
+func (q question) merge(p *proposal, block code.Block) error {
+	main := q.shown[0]
+	rest, elsewhere := block.Text, map[*locate.File]string{}
+	for _, d := range code.Definitions(main.File.Path, block.Text) {
+		defines := func(s locate.Suspect) bool {
+			return slices.ContainsFunc(s.File.Definitions, func(own code.Definition) bool { return own.Name == d.Name })
+		}
+		switch home := slices.IndexFunc(q.shown, defines); {
+		case !strings.Contains(rest, d.Text), d.Name == q.part.New:
+		case home >= 0 && q.part.New != "" && q.onTopOf == nil && d.Kind == code.Function && !slices.Contains(q.part.Names, d.Name):
+			rest = strings.Replace(rest, d.Text, "", 1) // the neighbour, copied, and maybe not faithfully
+		case home >= 0 && q.shown[home].File == main.File:
+		case home >= 0:
+			elsewhere[q.shown[home].File] += d.Text + "\n"
+			fallthrough
+		case d.Owner == "" && slices.Contains(q.quoted, d.Name) && !q.part.AboutTests:
+			rest = strings.Replace(rest, d.Text, "", 1)
+		}
+	}
+	err := p.merge(main, rest)
+	for _, s := range q.shown {
+		if text, ok := elsewhere[s.File]; ok && !q.part.AboutTests {
+			delete(elsewhere, s.File)
+			err = p.merge(s, code.Imports(s.File.Path, block.Text)+"\n"+text)
+		}
+	}
+	return err
+}
+
+func (p *proposal) merge(near locate.Suspect, snippet string) error {
+	file := near.File
+	if i := p.indexOf(file.Path); i >= 0 {
+		file = p.files[i]
+	}
+	merged, err := code.Merge(file.Path, file.Text, snippet, near.Definition)
+	if err != nil || len(merged.Replaced)+len(merged.Added) == 0 && !importsDiffer(file, merged.Text) {
+		return err
+	}
+	if err := p.set(file, merged.Text); err != nil || p.indexOf(file.Path) < 0 {
+		return err
+	}
+	names := slices.Concat(merged.Replaced, merged.Added)
+	for _, s := range p.written {
+		names = append(names, qualified(s.Definition))
+	}
+	p.written = slices.DeleteFunc(p.written, func(s locate.Suspect) bool { return s.File.Path == file.Path })
+	file = p.files[p.indexOf(file.Path)]
+	for _, d := range file.Definitions {
+		if slices.Contains(names, qualified(d)) {
+			p.written = append(p.written, locate.Suspect{File: file, Definition: d})
+		}
+	}
+	if len(p.written) == 0 {
+		p.written = []locate.Suspect{{File: file, Definition: near.Definition}}
+	}
+	if len(merged.Added) > 0 {
+		p.summary = append(p.summary, fmt.Sprintf("Added `%s` to %s.", strings.Join(merged.Added, "`, `"), file.Path))
+	}
+	if len(merged.Replaced) > 0 || len(merged.Added) == 0 {
+		p.summary = append(p.summary, fmt.Sprintf("Changed `%s` in %s.", cmp.Or(strings.Join(merged.Replaced, "`, `"), "the imports"), file.Path))
+	}
+	return nil
+}
+
+func importsDiffer(file *locate.File, text string) bool {
+	return code.Imports(file.Path, file.Text) != code.Imports(file.Path, text)
+}
+
+func qualified(d code.Definition) string { return strings.TrimPrefix(d.Owner+"."+d.Name, ".") }
+
+func (p *proposal) indexOf(name string) int {
+	return slices.IndexFunc(p.files, func(file *locate.File) bool { return file.Path == name })
+}
+
+// set gives a file a new text, in its own encoding and with its own line endings.
+func (p *proposal) set(file *locate.File, text string) error {
+	after, err := file.Rewrite(text)
+	if err != nil || after.Text == file.Text {
+		return err
+	}
+	parsed := locate.Parse(file.Path, after.Bytes())
+	if parsed == nil {
+		return unusable("its code is not text")
+	}
+	if i := p.indexOf(file.Path); i >= 0 {
+		p.files[i], p.changes[i].After = parsed, parsed.Data
+	} else {
+		p.files, p.changes = append(p.files, parsed), append(p.changes, record.Change{Path: file.Path, Before: file.Data, After: parsed.Data})
+	}
+	return nil
+}
+
+// vet refuses a proposal that is plainly wrong, where no failing check is there to tell.
+func (a *attempts) vet(ctx context.Context, p *proposal) error {
+	if a.plan.failure != nil {
+		return nil
+	}
+	if name := a.part.Parameter; name != "" && len(p.written) > 0 && !slices.ContainsFunc(p.written, func(s locate.Suspect) bool {
+		_, bare := code.SplitDocumentation(s.File.Path, s.Definition)
+		return strings.Count(bare, name) > 1
+	}) {
+		return unusable("The reply makes no use of " + name + ".")
+	}
+	for i, file := range p.files {
+		before, _ := edit.Decode(p.changes[i].Before) // it was read as text
+		if broken := (edit.Checker{Untrusted: a.project.Workspace.Dir()}).Breakage(ctx, file.Path, before.Text, file.Text); broken != "" {
+			return unusable(fmt.Sprintf("The reply would break the syntax of %s: %s", path.Base(file.Path), broken))
+		}
+	}
+	return nil
+}
+
+// reasonIn returns the model's sentence on what was wrong, without its lead-in to the code.
+func reasonIn(prose string) string {
+	const limit = 400 // bytes
+	first, _, _ := strings.Cut(strings.TrimSpace(prose), "\n")
+	if strings.HasSuffix(first, ":") {
+		first = first[:strings.LastIndex(first, ". ")+1]
+	}
+	if len(first) > limit || !strings.ContainsAny(first, ".。") {
+		return ""
+	}
+	return first
+}
+
+// export adds a new Python definition to the __init__.py files that pass its neighbours on.
+func (a *attempts) export(ctx context.Context, p *proposal, near locate.Suspect) error {
+	name := a.plan.part.New
+	isPublic := func(d code.Definition) bool {
+		return d.Owner == "" && d.Kind != code.Value && !strings.HasPrefix(d.Name, "_")
+	}
+	if code.Language(near.File.Path) != "python" || !slices.ContainsFunc(p.written, func(s locate.Suspect) bool { return s.Name == name && isPublic(s.Definition) }) {
+		return nil
+	}
+	for _, source := range a.files().Sources(ctx) {
+		if path.Base(source) != "__init__.py" || p.indexOf(source) >= 0 || a.files().File(source) == nil {
+			continue
+		}
+		file, siblings := a.files().File(source), []code.Definition{near.Definition}
+		if path.Dir(source) == path.Dir(near.File.Path) {
+			siblings = append(siblings, near.File.Definitions...)
+		} else if top, _, _ := strings.Cut(source, "/"); !strings.HasPrefix(near.File.Path, top+"/") {
+			continue
+		}
+		for _, sibling := range siblings {
+			if sibling.Name == "" || !isPublic(sibling) || p.indexOf(source) >= 0 || slices.Contains(intent.Identifiers(file.Text), name) {
+				continue
+			}
+			if err := p.set(file, code.ExportBeside(file.Text, sibling.Name, name)); err != nil {
+				return unusable(err.Error())
+			}
+		}
+	}
+	return nil
+}

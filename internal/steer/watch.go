@@ -1,0 +1,113 @@
+package steer
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"miniagentic/internal/sandbox"
+	"miniagentic/internal/steer/intent"
+	"miniagentic/internal/steer/locate"
+	"miniagentic/internal/termtext"
+	"miniagentic/internal/toolbox"
+	"miniagentic/llm"
+	"miniagentic/tool"
+)
+
+// maxSecondTries is how often a request holds a model to another call after a
+// refused change. Pressed harder, small ones change something at random.
+const maxSecondTries = 2
+
+// watch is what has been seen of a model at work with its tools.
+type watch struct {
+	repeats repeats
+	// guarded are the tests, as they were, that the request is to get to pass.
+	guarded map[string]*locate.File
+
+	modelWorked     bool // the loop has asked it for a reply
+	modelSawFailure bool // it has run the check itself since its last change
+	rounds          int
+	refusals        int // changes to files that were refused
+	justRefused     bool
+	// mayHaveChanged is true if a command ran whose changes nobody recorded.
+	mayHaveChanged bool
+
+	lastExit  *tool.Exit
+	unchecked bool // code has changed since a command last succeeded
+	toldState string
+}
+
+// AfterResult takes note of a call of the model's.
+func (g *Guide) AfterResult(ctx context.Context, call llm.Call, result *tool.Result) {
+	t := g.task
+	called, known := g.project.Tools.Find(call.Name)
+	if !known {
+		called.Effect = tool.Executes // an MCP server's
+	}
+	switch called.Effect {
+	case tool.Executes:
+		t.outdate()
+		t.mayHaveChanged = t.mayHaveChanged || g.project.Undo == nil && !result.Failed
+	case tool.Writes:
+		if result.Failed {
+			t.refusals++
+			t.justRefused = true
+		}
+	}
+	if len(result.Changed) > 0 {
+		t.outdate()
+		t.modelSawFailure = false
+		t.unchecked = t.unchecked || slices.ContainsFunc(result.Changed, locate.IsSource)
+	}
+	if result.Exit != nil {
+		t.noteCommand(call, *result)
+	}
+	if called.Effect == tool.Executes || len(result.Changed) > 0 {
+		t.restoreTests(ctx, result)
+	}
+	isWaiting := slices.ContainsFunc(g.project.Shell.Jobs(), func(job sandbox.Job) bool { return job.Running })
+	t.repeats.observe(called.Effect, call, result, isWaiting)
+}
+
+func (t *task) noteCommand(call llm.Call, result tool.Result) {
+	t.lastExit, t.unchecked = result.Exit, t.unchecked && (result.Failed || len(result.Changed) > 0)
+	t.commandFailed = t.commandFailed || result.Failed
+	var in toolbox.RunArgs
+	c := &t.check
+	if json.Unmarshal([]byte(call.Args), &in) != nil || c.off || !t.request.AsksForChange() && len(t.changedCode()) == 0 {
+		return
+	}
+	if line := strings.TrimSpace(in.Command); line == c.command || c.command == "" && intent.IsCheck(line) {
+		isFirst := c.latest == nil && len(t.changedCode()) == 0
+		if c.note(result); c.latest.Unavailable && c.command == "" {
+			c.latest, c.current = nil, false
+			return
+		}
+		c.command, t.modelSawFailure = line, result.Failed
+		if isFirst {
+			c.first = c.latest
+		}
+	}
+}
+
+// AfterRound returns the STATE line if it has changed: what a small model tends to lose track of.
+func (g *Guide) AfterRound() (reminder string, stuck bool) {
+	t := g.task
+	t.rounds++
+	var facts []string
+	if changed := g.project.Files.Changed.Paths(); len(changed) > 0 {
+		facts = append(facts, "changed: "+termtext.List(changed, 8))
+	}
+	if t.lastExit != nil {
+		facts = append(facts, fmt.Sprintf("last exit code: %d", t.lastExit.Code))
+	}
+	if t.unchecked && !t.check.off {
+		facts = append(facts, "check pending")
+	}
+	if state := "STATE " + strings.Join(facts, "; "); len(facts) > 0 && state != t.toldState {
+		reminder, t.toldState = state, state
+	}
+	return reminder, t.repeats.endRound()
+}
