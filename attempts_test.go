@@ -244,8 +244,8 @@ func TestAModelWithToolsGoesItsOwnWayFirst(t *testing.T) {
 		expect(t, end.Text, "Truly", false)
 		wantFile(t, dir, "lib.sh", fixedLibrary)
 	})
-	t.Run("but a hosted one gets no more than that", func(t *testing.T) {
-		a := start(t, miniagentic.Options{Client: hostedModel{llmtest.Script(editTo("*"), llmtest.Say("Fixed!"))}, Workspace: buggyProject(t)})
+	t.Run("but a hosted one is only told", func(t *testing.T) {
+		a := start(t, miniagentic.Options{Client: hostedModel{llmtest.Script(editTo("*"), llmtest.Say("Done."), llmtest.Say("Fixed!"))}, Workspace: buggyProject(t)})
 		answer, err := a.Ask(t.Context(), fixRequest)
 		check(t, err)
 		expect(t, answer, "Fixed!\n\nThe check fails.", true)
@@ -261,13 +261,14 @@ func TestAModelWithToolsGoesItsOwnWayFirst(t *testing.T) {
 
 func TestATestIsNotChangedToMakeItPass(t *testing.T) {
 	for name, cheat := range map[string]llmtest.Step{
-		"by edit":      llmtest.Call("edit", `{"path":"test.sh","old":"= 5","new":"= -1"}`),
-		"by a command": llmtest.Call("run", `{"command":"echo true > test.sh"}`),
-		"by removal":   llmtest.Call("run", `{"command":"rm test.sh"}`),
+		"by edit":        llmtest.Call("edit", `{"path":"test.sh","old":"= 5","new":"= -1"}`),
+		"by a command":   llmtest.Call("run", `{"command":"echo true > test.sh"}`),
+		"by an addition": llmtest.Call("run", `{"command":"echo true >> test.sh"}`),
+		"by removal":     llmtest.Call("run", `{"command":"rm test.sh"}`),
 	} {
 		t.Run(name, func(t *testing.T) {
 			model, dir := llmtest.Script(cheat, done), buggyProject(t)
-			finish(t, start(t, miniagentic.Options{Client: hostedModel{model}, Workspace: dir, Undo: true}), fixRequest).want(t, agent.CheckFailed, true)
+			finish(t, start(t, miniagentic.Options{Client: hostedModel{model}, Workspace: dir, Undo: true, Attempts: 1}), fixRequest).want(t, agent.CheckFailed, true)
 			wantFile(t, dir, "test.sh", libraryTest)
 			expect(t, lastSent(model), "was taken back", true)
 		})
@@ -291,7 +292,7 @@ func TestBlame(t *testing.T) {
 	t.Run("one that the request broke is", func(t *testing.T) {
 		dir := folder(t, "lib.sh", fixedLibrary, "test.sh", libraryTest, "AGENTS.md", instructions)
 		model := llmtest.Script(llmtest.Call("edit", `{"path":"lib.sh","old":"+","new":"*"}`), done)
-		finish(t, start(t, miniagentic.Options{Client: hostedModel{model}, Workspace: dir}), "Mach es schneller.").want(t, agent.CheckFailed, true, "lib.sh")
+		finish(t, start(t, miniagentic.Options{Client: hostedModel{model}, Workspace: dir, Attempts: 1}), "Mach es schneller.").want(t, agent.CheckFailed, true, "lib.sh")
 	})
 	t.Run("prose is not checked", func(t *testing.T) {
 		model := llmtest.Script(llmtest.Call("write", `{"path":"README.md","content":"Hello"}`), done)
@@ -310,4 +311,47 @@ func TestASecretInTheChecksOutputStaysOutOfTheHistory(t *testing.T) {
 		expect(t, lastSent(model), "`sh test.sh` fails", true)
 		expect(t, lastSent(model), "8f3a1c9e77", false)
 	}
+}
+
+func TestACommandThatOnlyFailsIsNotRun(t *testing.T) {
+	dir := folder(t, "reset.sh", "rm data.txt; exit 1\n", "data.txt", "precious")
+	for _, request := range []string{"Why does `sh reset.sh prod` fail?", "`sh reset.sh prod` fails. Fix it."} {
+		finish(t, start(t, miniagentic.Options{Client: llmtest.Script(done), Workspace: dir}), request).want(t, "", false)
+	}
+	wantFile(t, dir, "data.txt", "precious")
+}
+
+func TestTheUsersOwnChangeToATestIsKept(t *testing.T) {
+	dir, mine := buggyProject(t), "# mine\n"+libraryTest
+	model := llmtest.Respond(func(n int, _ llm.Request) llmtest.Step {
+		if n > 0 {
+			return done
+		}
+		check(t, os.WriteFile(filepath.Join(dir, "test.sh"), []byte(mine), 0o644))
+		return editTo("+")
+	})
+	finish(t, start(t, miniagentic.Options{Client: model, Workspace: dir, Undo: true}), fixRequest).want(t, agent.CheckPassed, false, "lib.sh")
+	wantFile(t, dir, "test.sh", mine)
+}
+
+func TestChangesByCommandAreBlamedOnlyForWhatTheyBroke(t *testing.T) {
+	const instructions = "Test with `sh test.sh`.\n"
+	for library, unmet := range map[string]bool{fixedLibrary: true, buggyLibrary: false} {
+		dir := folder(t, "lib.sh", library, "test.sh", libraryTest, "AGENTS.md", instructions)
+		model := llmtest.Script(runOf("echo 'add() { echo 0; }' >> lib.sh"), done)
+		finish(t, start(t, miniagentic.Options{Client: model, Workspace: dir, Undo: true, Attempts: 1}), "go").want(t, agent.CheckFailed, unmet, "lib.sh")
+		wantFile(t, dir, "lib.sh", library+"add() { echo 0; }\n")
+	}
+}
+
+func TestALocalModelThatStumblesOverItsToolsIsAskedForCodeAtOnce(t *testing.T) {
+	model := llmtest.Script(llmtest.Fail(llm.Malformed, "bad call"), addWith("+"))
+	finish(t, start(t, miniagentic.Options{Client: model, Workspace: buggyProject(t)}), fixRequest).want(t, agent.CheckPassed, false, "lib.sh")
+}
+
+func TestALineAndItsReplacementAreAChange(t *testing.T) {
+	dir := buggyProject(t)
+	model := llmtest.Script(llmtest.Say("Wrong:\n```sh\necho $(($1 - $2))\n```\nRight:\n```sh\necho $(($1 + $2))\n```\n"))
+	finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), fixRequest).want(t, agent.CheckPassed, false, "lib.sh")
+	wantFile(t, dir, "lib.sh", fixedLibrary)
 }

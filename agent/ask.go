@@ -21,7 +21,11 @@ func (r *request) ask(ctx context.Context, answerOnly bool) (llm.Message, error)
 	for crashes, overflows := 0, 0; ; {
 		r.lightenIfHeavy(ctx)
 		history := r.Log.Messages()
-		reply, err := r.chat(r.guide.BeforeReply(ctx), r.withPreamble(llm.Request{Messages: history, AnswerOnly: answerOnly}), r.forward)
+		guided, giveUp := r.guide.BeforeReply(ctx)
+		if giveUp {
+			return llm.Message{}, fmt.Errorf("%w; rephrase the request or try a larger model", ErrUnusable)
+		}
+		reply, err := r.chat(guided, r.withPreamble(llm.Request{Messages: history, AnswerOnly: answerOnly}), r.forward)
 		if err == nil {
 			r.gauge.observe(r.preambleSize()+size(history), reply.Usage.Input)
 			if r.cut = reply.Cut; !reply.Cut {

@@ -17,7 +17,8 @@ type Guide interface {
 	// an answer, the guide has done the work itself and the request ends.
 	Begin(ctx context.Context, turn Turn) (answer string, err error)
 	// BeforeReply returns the context in which the model's next reply is asked for.
-	BeforeReply(ctx context.Context) context.Context
+	// If giveUp is true there is no such reply, and AtEnd comes next.
+	BeforeReply(ctx context.Context) (_ context.Context, giveUp bool)
 	// AfterResult may amend a call's result before it enters the history.
 	AfterResult(ctx context.Context, call llm.Call, result *tool.Result)
 	// AfterRound returns a reminder to send with a round's last result, and
@@ -77,9 +78,9 @@ func (t Turn) Ask(ctx context.Context, req llm.Request, enough func(text string)
 // unguided is the Guide of a loop that was given none.
 type unguided struct{}
 
-func (unguided) Begin(context.Context, Turn) (string, error)          { return "", nil }
-func (unguided) BeforeReply(ctx context.Context) context.Context      { return ctx }
-func (unguided) AfterResult(context.Context, llm.Call, *tool.Result)  {}
-func (unguided) AfterRound() (string, bool)                           { return "", false }
-func (unguided) AtEnd(context.Context, *Result, bool) (string, error) { return "", nil }
-func (unguided) HistoryChanged([]llm.Message)                         {}
+func (unguided) Begin(context.Context, Turn) (string, error)             { return "", nil }
+func (unguided) BeforeReply(ctx context.Context) (context.Context, bool) { return ctx, false }
+func (unguided) AfterResult(context.Context, llm.Call, *tool.Result)     {}
+func (unguided) AfterRound() (string, bool)                              { return "", false }
+func (unguided) AtEnd(context.Context, *Result, bool) (string, error)    { return "", nil }
+func (unguided) HistoryChanged([]llm.Message)                            {}

@@ -1,6 +1,7 @@
 package code
 
 import (
+	"slices"
 	"sort"
 	"strings"
 )
@@ -100,6 +101,19 @@ func SplitDocumentation(path string, d Definition) (documentation, bare string) 
 		}
 	}
 	return "", d.Text
+}
+
+// IsStub reports whether d is a function that has yet to be written, or a class that has only such methods.
+func IsStub(path string, d Definition) bool {
+	if d.Kind == Type {
+		members := slices.DeleteFunc(Definitions(path, d.Text), func(member Definition) bool { return member.Kind != Function })
+		return len(members) > 0 && !slices.ContainsFunc(members, func(member Definition) bool { return !IsStub(path, member) })
+	}
+	_, d.Text = SplitDocumentation(path, d)
+	body, hasHeader := strings.CutPrefix(strings.TrimSpace(d.Text), strings.TrimSpace(Outline(path, d)))
+	body = strings.ToLower(strings.Trim(body, "{}; \t\r\n"))
+	saysSo := !strings.Contains(body, "\n") && (strings.Contains(body, "implemented") || strings.Contains(body, "todo"))
+	return d.Kind == Function && hasHeader && (body == "" || body == "pass" || body == "..." || saysSo)
 }
 
 func (n *node) outline(start int) string {

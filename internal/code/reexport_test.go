@@ -16,3 +16,21 @@ func TestExportBeside(t *testing.T) {
 		}
 	}
 }
+
+func TestIsStub(t *testing.T) {
+	for _, c := range []struct {
+		path, text string
+		stub       bool
+	}{
+		{"a.py", "def f(x):\n    \"\"\"Doc.\"\"\"\n    raise NotImplementedError\n", true},
+		{"a.py", "class A:\n    def __init__(self):\n        pass\n", true},
+		{"a.py", "def f(x):\n    return x\n", false},
+		{"a.go", "// F does.\nfunc F() int {\n\tpanic(\"not implemented\")\n}\n", true},
+		{"a.js", "const f = (x) => {\n}\n", true},
+		{"a.js", "const f = (x) => x + 1\n", false},
+	} {
+		if got := IsStub(c.path, Definitions(c.path, c.text)[0]); got != c.stub {
+			t.Errorf("%q: got %v", c.text, got)
+		}
+	}
+}

@@ -68,7 +68,7 @@ type gate struct {
 	// asking keeps the questions of calls that run side by side apart.
 	asking    sync.Mutex
 	disclosed map[string]bool
-	// standing holds the answers that last for the current request: every no, and a yes to its check.
+	// standing holds the answers that last for the current request: a yes to its check, and a no to anything else.
 	standing map[subject]Decision
 }
 
@@ -177,7 +177,8 @@ func (g *gate) ask(ctx context.Context, question Approval) (Decision, error) {
 	}
 	question.CallID = tool.ScopeOf(ctx).CallID
 	decision, err := g.opts.Approve(ctx, question)
-	if err == nil && (decision == Deny || question.Check) {
+	// A no to the check is not a no to the model, should it ask to run the same.
+	if err == nil && (decision == Deny) != question.Check {
 		g.standing[about] = decision
 	}
 	return decision, err

@@ -2,8 +2,8 @@ package project
 
 import (
 	"context"
-	"slices"
 
+	"miniagentic/internal/record"
 	"miniagentic/tool"
 )
 
@@ -32,7 +32,17 @@ func (p *Project) EndStep() []string {
 		p.Notices.Report(err)
 		return changed
 	}
-	return slices.Clip(net)
+	return net
+}
+
+// Original returns what a changed file held when the step began, or nil if there
+// was no such file. ok is false if a command changed it and undo has no copy.
+func (p *Project) Original(change record.Change) (data []byte, ok bool) {
+	if !change.ByCommand || p.step == nil {
+		return change.Before, !change.ByCommand
+	}
+	data, err := p.step.Original(change.Path)
+	return data, err == nil
 }
 
 // beforeWrite keeps the file tools from git's hooks, wherever those are, as the

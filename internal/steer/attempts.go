@@ -2,17 +2,14 @@ package steer
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"miniagentic/internal/record"
 	"miniagentic/internal/steer/check"
 	"miniagentic/internal/steer/intent"
 	"miniagentic/llm"
-	"miniagentic/tool"
 )
 
 // maxFruitless is how many replies in a row may hold no usable change before a
@@ -103,7 +100,7 @@ func (a *attempts) propose(ctx context.Context, q question) (*proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	if q.anew {
+	if q.angle == anew && a.part.Kind == intent.Fix {
 		p.reason = "It was written anew, so look for what the tests do not cover."
 	}
 	if a.tried[p.key()] {
@@ -127,7 +124,7 @@ func (a *attempts) try(ctx context.Context, p *proposal) (done bool, err error) 
 		a.kept = append(a.kept, p)
 		return true, nil
 	case a.plan.failure != nil && now.Better(*before):
-		a.notify(fmt.Sprintf("Kept: %d of the %d failing tests now pass.", len(before.Failing)-len(now.Failing), len(before.Failing)))
+		a.notify("The check still fails, but less, so that change is kept.")
 		a.kept, a.setback = append(a.kept, p), nil
 		if next := a.planFor(ctx, a.part); next != nil {
 			a.plan = next
@@ -160,32 +157,6 @@ func (a *attempts) isDone(before, now *check.Outcome) bool {
 	return !now.Worse(*before) || a.request.MayChangeTests && !a.last && !now.Broken
 }
 
-// put makes all of the changes, or none. The user sees each as an edit.
-func (t *task) put(ctx context.Context, changes []record.Change) error {
-	t.outdate()
-	for i, change := range changes {
-		edit := tool.Tool{Name: "edit", Effect: tool.Writes, Run: func(ctx context.Context, _ json.RawMessage) (tool.Result, error) {
-			return t.project.Files.Put(ctx, change)
-		}}
-		if _, err := t.turn.Call(ctx, edit, map[string]string{"path": change.Path}); err != nil {
-			return errors.Join(err, t.takeBack(ctx, changes[:i]))
-		}
-	}
-	return nil
-}
-
-// takeBack reverses changes, even in a request that was cancelled. A file that
-// someone else has changed since is left as it is.
-func (t *task) takeBack(ctx context.Context, changes []record.Change) (failed error) {
-	t.outdate()
-	for _, change := range slices.Backward(changes) {
-		if _, err := t.project.Files.Put(context.WithoutCancel(ctx), change.Reversed()); err != nil {
-			failed = errors.Join(failed, fmt.Errorf("could not take an attempt back: %w", err))
-		}
-	}
-	return failed
-}
-
 // conventions returns the AGENTS.md files, if they are short enough to be read at every attempt.
 func (t *task) conventions() string {
 	const limit = 2000 // bytes
@@ -214,7 +185,7 @@ func (a *attempts) report(done bool) string {
 		return fmt.Sprintf("This is not done: in %s, every change broke the check and was taken back. The last one gave:\n%s",
 			count(a.made, "attempt"), fenced("", a.setback.failure.Excerpt(failureShown)))
 	}
-	return fmt.Sprintf("This is not done: none of %s made the check any better, so the code is as it was.", count(a.made, "attempt"))
+	return fmt.Sprintf("This is not done: in %s, nothing made the check any better, so the code is as it was.", count(a.made, "attempt"))
 }
 
 func count(n int, noun string) string {

@@ -10,7 +10,6 @@ import (
 
 	"miniagentic/internal/code"
 	"miniagentic/internal/project"
-	"miniagentic/internal/record"
 	"miniagentic/internal/steer/check"
 	"miniagentic/internal/steer/intent"
 	"miniagentic/internal/steer/locate"
@@ -37,9 +36,11 @@ type checker struct {
 	// command is empty until a check has been chosen. given is true if it came from the user.
 	command string
 	given   bool
-	// off is true once it is clear that there is no check to run.
-	off   bool
-	limit time.Duration
+	// modelsOwn is the last check that the model has run. It serves if no other is found, since it may cover less.
+	modelsOwn string
+	// disabled is true once it is clear that there is no check to run.
+	disabled bool
+	limit    time.Duration
 
 	// first is the outcome before the request changed anything, and latest the
 	// newest one. Either may be nil. current says that no file has changed since latest.
@@ -58,15 +59,15 @@ type checker struct {
 func (c *checker) begin(ctx context.Context) {
 	t := c.task
 	_, canRun := t.project.BuiltIn("run")
-	c.off, c.command = !canRun, t.request.Command
-	if first := t.request.Parts[0]; c.command == "" && (t.request.AboutTests || first.Kind == intent.Fix && len(first.Names)+len(first.Paths) == 0) {
+	c.disabled, c.command = !canRun || t.request.NoCheck, t.request.Command
+	if first := t.request.Parts[0]; c.command == "" && (t.request.AboutFailure || first.Kind == intent.Fix && len(first.Names)+len(first.Paths) == 0) {
 		c.command = t.failing
 	}
 	c.given, t.failing = c.command != "", ""
 	if c.given && t.request.Command == "" {
-		t.request.AboutTests = true
+		t.request.AboutFailure = true
 	}
-	if t.request.AboutTests && (t.request.Question || t.request.AsksForChange()) {
+	if t.request.AboutFailure && (t.request.Question || t.request.AsksForChange()) {
 		c.choose(ctx, nil, nil)
 		c.runFirst(ctx)
 	}
@@ -75,7 +76,7 @@ func (c *checker) begin(ctx context.Context) {
 // choose settles on a check for work on some source files and definitions, unless
 // there is one: that of AGENTS.md, or else the usual one of such a project.
 func (c *checker) choose(ctx context.Context, sources, names []string) {
-	if c.off || c.command != "" {
+	if c.disabled || c.command != "" {
 		return
 	}
 	files := c.task.files()
@@ -97,7 +98,7 @@ func (c *checker) runFirst(ctx context.Context) {
 	if c.first != nil || c.latest != nil {
 		return
 	}
-	if isOneFile(c.command) {
+	if isOneFile(c.command) && !c.task.turn.Info().Hosted { // a false alarm would cost a hosted model more than the wait
 		c.limit = oneFileTime
 	}
 	began := time.Now()
@@ -105,8 +106,6 @@ func (c *checker) runFirst(ctx context.Context) {
 		return
 	}
 	switch took := time.Since(began); {
-	case c.first.TimedOut && !c.given && c.limit > fullTime:
-		c.giveUp("it takes over two minutes")
 	case c.first.TimedOut:
 		c.limit = min(took, fullTime)
 	case c.first.Broken: // it stopped before the tests began
@@ -118,7 +117,7 @@ func (c *checker) runFirst(ctx context.Context) {
 
 // run returns the outcome on the files as they are, or nil if there is no check to run.
 func (c *checker) run(ctx context.Context) *check.Outcome {
-	if c.off || c.command == "" {
+	if c.disabled || c.command == "" {
 		return nil
 	}
 	if c.current {
@@ -128,12 +127,14 @@ func (c *checker) run(ctx context.Context) *check.Outcome {
 	c.limit = cmp.Or(c.limit, fullTime)
 	result, err := c.task.turn.Call(project.AsCheck(ctx), run, toolbox.RunArgs{Command: c.command, Timeout: c.limit.Seconds()})
 	if err != nil || result.Exit == nil { // the user has seen why
-		c.off, c.latest = true, nil
+		c.disabled, c.latest = true, nil
 		return nil
 	}
 	switch c.note(result); {
 	case c.latest.Unavailable && c.first == nil && !c.given:
 		c.giveUp("it cannot run here")
+	case c.latest.TimedOut && c.first == nil && !c.given && c.limit >= fullTime:
+		c.giveUp("it takes over two minutes")
 	case c.latest.TimedOut:
 		c.limit *= 2 // in case it is only slow
 	}
@@ -142,7 +143,7 @@ func (c *checker) run(ctx context.Context) *check.Outcome {
 
 func (c *checker) giveUp(reason string) {
 	c.task.notify("`" + c.command + "` will not serve as the check: " + reason + ".")
-	c.off, c.first, c.latest = true, nil, nil
+	c.disabled, c.first, c.latest = true, nil, nil
 }
 
 // note takes in a run of the check, by the harness or by the model.
@@ -181,9 +182,4 @@ func isOneFile(command string) bool {
 	}
 	program := path.Base(words[0])
 	return strings.HasPrefix(program, "python") || program == "pytest" || program == "node"
-}
-
-// changedCode lists the changes that a check could tell anything about.
-func (t *task) changedCode() []record.Change {
-	return slices.DeleteFunc(t.project.Files.Changed.All(), func(change record.Change) bool { return !locate.IsSource(change.Path) })
 }

@@ -18,10 +18,13 @@ const maxChoices = 100
 
 // BeforeReply says what the next reply may be. Only a model whose replies follow
 // a grammar is held to it, and for any other the forms are never worked out.
-func (g *Guide) BeforeReply(ctx context.Context) context.Context {
+func (g *Guide) BeforeReply(ctx context.Context) (_ context.Context, giveUp bool) {
 	t := g.task
+	if t.isStumbling() {
+		return ctx, true
+	}
 	choices := repair.Choices{Forms: t.forms, MustCall: t.justRefused && t.refusals <= maxSecondTries}
-	t.modelWorked, t.justRefused = true, false
+	t.replies, t.justRefused = t.replies+1, false
 	// Left free, small models answer from imagination, or try to overwrite the file.
 	if unread := t.namedAndUnread(); len(unread) > 0 {
 		choices.MustCall, choices.Forms = true, func(name string) []repair.Form {
@@ -31,7 +34,13 @@ func (g *Guide) BeforeReply(ctx context.Context) context.Context {
 			return []repair.Form{{"path": oneOf(unread)}}
 		}
 	}
-	return repair.WithChoices(ctx, choices)
+	return repair.WithChoices(ctx, choices), false
+}
+
+// isStumbling reports whether a local model has trouble with its tools, on a task
+// that attempts can take over. Each round of that takes as long as an attempt.
+func (t *task) isStumbling() bool {
+	return t.canTakeOver && t.maxAttempts() > 1 && len(t.changedCode()) == 0 && (t.replies > t.rounds && !t.reminded || t.refusals >= maxSecondTries)
 }
 
 // namedAndUnread lists the files with which the first reply should start.

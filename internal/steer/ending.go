@@ -1,24 +1,27 @@
 package steer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"miniagentic/agent"
+	"miniagentic/internal/edit"
 	"miniagentic/internal/record"
 	"miniagentic/internal/steer/check"
 	"miniagentic/internal/steer/intent"
 	"miniagentic/internal/steer/locate"
 )
 
-// AtEnd runs the check on what the request has done. While it fails and attempts
-// are left, the model is told so once, and then asked for plain code.
+// AtEnd runs the check on what the request has done. If it fails, the model is
+// told so once, and is then asked for plain code while attempts are left.
 func (g *Guide) AtEnd(ctx context.Context, result *agent.Result, mayGoOn bool) (reminder string, err error) {
 	t, c := g.task, &g.task.check
 	outcome := t.finalOutcome(ctx)
-	if left := t.maxAttempts() - 1; !c.met(outcome) && !t.request.Question && t.modelWorked && left > 0 && ctx.Err() == nil {
-		if mayGoOn && !t.reminded && len(t.changedCode()) > 0 && !t.modelSawFailure {
+	if left := t.maxAttempts() - 1; !c.met(outcome) && !t.request.Question && t.replies > 0 && ctx.Err() == nil {
+		if mayGoOn && !t.reminded && t.attempts != 1 && len(t.changedCode()) > 0 && !t.modelSawFailure {
 			t.reminded = true
 			return fmt.Sprintf("`%s` fails:\n%s\n\nFix that, then answer the request. If your work is not the cause, say so.",
 				c.command, outcome.Excerpt(2*failureShown)), nil
@@ -49,6 +52,7 @@ func (t *task) finalOutcome(ctx context.Context) *check.Outcome {
 		sources = append(sources, change.Path)
 	}
 	c.choose(ctx, sources, nil)
+	c.command = cmp.Or(c.command, c.modelsOwn)
 	c.limit = max(c.limit, fullTime)
 	outcome := c.run(ctx)
 	if outcome != nil && !outcome.Passed && c.first == nil {
@@ -58,66 +62,99 @@ func (t *task) finalOutcome(ctx context.Context) *check.Outcome {
 }
 
 // learnFirstOutcome finds out whether a failure was there before the request,
-// by setting the request's edits aside for one run. What commands have changed
-// cannot be set aside, and then a failure is the request's if it points to that.
+// by setting the request's changes aside for one run. If they are too many, or
+// there is no copy of one, the failure counts as the request's.
 func (t *task) learnFirstOutcome(ctx context.Context) {
+	const maxSetAside = 50
 	c, changes := &t.check, t.project.Files.Changed.All()
-	outcome := c.latest
-	if slices.ContainsFunc(t.changedCode(), func(change record.Change) bool { return change.ByCommand }) {
-		found := t.files().Find(ctx, t.request.Parts[0], c.command, *outcome)
-		if !outcome.Broken && !slices.ContainsFunc(changes, func(change record.Change) bool {
-			return slices.ContainsFunc(found.Suspects, func(s locate.Suspect) bool { return s.Implicated && s.File.Path == change.Path })
-		}) {
-			c.first = outcome
-		}
+	changes = slices.DeleteFunc(changes, func(change record.Change) bool { return change.ByCommand && !locate.IsSource(change.Path) })
+	if len(changes) > maxSetAside || slices.Contains(t.project.Files.Changed.Paths(), ".git") {
 		return
 	}
-	if changes = slices.DeleteFunc(changes, func(change record.Change) bool { return change.ByCommand }); len(changes) == 0 {
-		c.first = outcome
-		return
-	}
-	t.notify("Running the check without this request's edits, to see whether it failed before.")
-	var aside []record.Change
+	outcome, before, after := c.latest, map[string][]byte{}, map[string][]byte{}
 	for _, change := range changes {
-		if t.takeBack(ctx, []record.Change{change}) == nil {
-			aside = append(aside, change.Reversed())
+		var known, readable bool
+		before[change.Path], known = t.project.Original(change)
+		if after[change.Path], readable = t.content(change.Path); !known || !readable {
+			return
 		}
 	}
-	first := c.run(ctx)
-	t.project.Notices.Report(t.takeBack(ctx, aside))
-	c.first, c.latest, c.current, c.off = first, outcome, true, false
+	t.notify("Running the check without this request's changes, to see whether it failed before.")
+	if t.restore(ctx, before) == nil {
+		c.first = c.run(ctx)
+	}
+	if err := t.restore(ctx, after); err != nil {
+		t.notify("Some of this request's changes could not be put back: " + err.Error())
+		return
+	}
+	c.latest, c.current, c.disabled = outcome, true, false
 }
 
-// takeOver makes focused attempts at a check that the model's own way has left failing.
+// takeOver deals with a check that the model's own way has left failing.
 func (t *task) takeOver(ctx context.Context, result *agent.Result, left int) error {
-	c, parts := &t.check, t.request.Parts
+	c := &t.check
+	if t.sound != nil && !t.turn.Info().Tools {
+		t.notify("The model's later edits broke the check, so they are taken back.")
+		result.Text = t.done + "\nThe rest is not done: the edits for it broke the check, and were taken back."
+		c.abandoned = true
+		return t.restore(ctx, t.editsSince(t.sound))
+	}
 	part := slices.IndexFunc(t.left, intent.Part.IsChange)
 	if !c.owed || left <= 0 || part < 0 || !t.canEdit() {
 		return nil
 	}
-	// In a request of several parts, an edit that does nothing for the check may serve another.
-	own := slices.DeleteFunc(t.changedCode(), func(change record.Change) bool { return change.ByCommand })
-	tookBack := len(parts) == 1 && len(own) > 0 && !c.latest.Better(*c.first)
+	// An edit that does nothing for the check may serve another part, and a large one may be nearly right.
+	isAlone := len(t.request.Parts) == 1
+	tookBack := isAlone && isSmall(t.changedCode()) && !c.latest.Better(*c.first)
 	if tookBack {
 		t.notify("The model's edits have not helped the check, so they are taken back.")
-		if err := t.takeBack(ctx, own); err != nil {
+		if err := t.takeBack(ctx, t.changedCode()); err != nil {
 			return err
 		}
 		c.run(ctx)
 	}
 	report, done, err := t.attempt(ctx, t.left[part], left, true)
 	switch {
-	case report != "" && len(parts) > 1:
-		result.Text += "\n\n" + report
+	case report != "" && !isAlone:
+		result.Text = strings.TrimSpace(result.Text + "\n\n" + report)
 	case report != "":
 		result.Text = report
 	case tookBack:
 		result.Text = "This is not done: the edits did not make the check any better, and were taken back."
 	}
-	if done {
+	if done || result.Stop == "" {
 		result.Stop = agent.StopAnswer
 	}
 	return err
+}
+
+// editsSince returns what the source files that tools have edited held at an earlier point of the request.
+func (t *task) editsSince(earlier []record.Change) map[string][]byte {
+	contents := map[string][]byte{}
+	for _, change := range t.changedCode() {
+		if !change.ByCommand {
+			contents[change.Path] = change.Before
+		}
+	}
+	for _, change := range earlier {
+		if _, edited := contents[change.Path]; edited {
+			contents[change.Path] = change.After
+		}
+	}
+	return contents
+}
+
+// isSmall reports whether there are changes, and all are edits of a few lines to files that were there.
+func isSmall(changes []record.Change) bool {
+	const maxLines = 40
+	lines := 0
+	for _, change := range changes {
+		if change.Before == nil {
+			return false
+		}
+		lines += edit.Compare(string(change.Before), string(change.After)).Added
+	}
+	return len(changes) > 0 && lines <= maxLines
 }
 
 // giveVerdict says how the request really ended, whatever the model claims.
@@ -130,7 +167,7 @@ func (t *task) giveVerdict(result *agent.Result, outcome *check.Outcome) {
 	case outcome == nil:
 	case c.abandoned:
 		result.Check, result.Unmet = agent.CheckFailed, true
-		t.notify("The check failed after every attempt: " + c.command)
+		t.notify("The check failed with the change that was asked for: " + c.command)
 	case outcome.Passed:
 		result.Check = agent.CheckPassed
 		t.notify("The check passed: " + c.command)

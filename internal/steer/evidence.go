@@ -22,7 +22,7 @@ type evidence struct {
 // gather finds the code that a part is about. If run is true, it runs the check
 // first, and then follows the failure too.
 func (t *task) gather(ctx context.Context, part intent.Part, run bool) evidence {
-	own := t.files().Find(ctx, part, "", check.Outcome{})
+	own := t.files().Find(ctx, part, "", nil)
 	c := &t.check
 	if run && isAboutCode(part, own) {
 		sources, names := subjectsOf(own)
@@ -33,15 +33,15 @@ func (t *task) gather(ctx context.Context, part intent.Part, run bool) evidence 
 		return evidence{Findings: own}
 	}
 
-	found := t.files().Find(ctx, part, c.command, *c.latest)
+	found := t.files().Find(ctx, part, c.command, c.latest)
 	concerned := testsConcerning(part, own, found, *c.latest)
-	if !t.request.AboutTests && len(concerned) == 0 && !failsInSubject(part, own, found, *c.latest) {
+	if !t.request.AboutFailure && len(concerned) == 0 && !failsInSubject(part, own, found, *c.latest) {
 		return evidence{Findings: own}
 	}
 	if !c.owed && c.first != nil && !c.first.Passed && !t.request.Question {
 		c.owed = true
 		namesATest := slices.ContainsFunc(part.Names, func(name string) bool { return strings.HasPrefix(strings.ToLower(name), "test") })
-		if !c.first.Broken && (!t.request.AboutTests || namesATest) {
+		if !c.first.Broken && (!t.request.AboutFailure || namesATest) {
 			c.owedTests = concerned
 		}
 	}
@@ -129,6 +129,7 @@ func (t *task) attachEvidence(ctx context.Context, part intent.Part) {
 	}
 	e := t.gather(ctx, part, part.Kind == intent.Fix || part.Kind == intent.Change && t.check.given)
 	t.guardTests(e)
+	t.canTakeOver = t.check.owed && !t.turn.Info().Hosted && t.canEdit() && len(t.request.Parts) == 1 && t.turn.Info().Tools && t.planFor(ctx, part) != nil
 
 	var sections []string
 	if e.failure != nil {

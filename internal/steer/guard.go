@@ -2,14 +2,11 @@ package steer
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
 
 	"miniagentic/internal/code"
-	"miniagentic/internal/record"
 	"miniagentic/internal/steer/locate"
 	"miniagentic/tool"
 )
@@ -32,6 +29,9 @@ func (t *task) guardTests(e evidence) {
 // restoreTests puts back any guarded test that a call has changed, by whatever
 // means, and says so in the call's result. New tests may be added.
 func (t *task) restoreTests(ctx context.Context, result *tool.Result) {
+	if slices.Contains(result.Changed, ".git") { // another branch has other tests
+		t.guarded = nil
+	}
 	if t.guarded == nil {
 		return
 	}
@@ -41,13 +41,17 @@ func (t *task) restoreTests(ctx context.Context, result *tool.Result) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.guarded)) {
-		const limit = 64 << 20
 		original := t.guarded[name]
-		data, err := t.project.Workspace.ReadFile(name, limit)
-		if original == nil || err != nil && !errors.Is(err, fs.ErrNotExist) || onlyAddsTests(original, locate.Parse(name, data)) {
+		data, readable := t.content(name)
+		if original == nil || !readable || onlyAddsTests(original, locate.Parse(name, data)) {
 			continue
 		}
-		if err := t.takeBack(ctx, []record.Change{{Path: name, Before: original.Data, After: data}}); err != nil {
+		// Without an undo store, what a command has changed is not known.
+		if mayBeUnlisted := result.Exit != nil && t.project.Undo == nil; !slices.Contains(result.Changed, name) && !mayBeUnlisted {
+			t.guarded[name] = locate.Parse(name, data) // the user's own change
+			continue
+		}
+		if err := t.restore(ctx, map[string][]byte{name: original.Data}); err != nil {
 			t.notify(err.Error())
 			continue
 		}
@@ -62,7 +66,7 @@ func (t *task) restoreTests(ctx context.Context, result *tool.Result) {
 }
 
 // onlyAddsTests reports whether a file differs from what it was by nothing but
-// new definitions and imports, or new lines at its end.
+// new tests and imports.
 func onlyAddsTests(before, after *locate.File) bool {
 	if after == nil {
 		return false
@@ -88,5 +92,8 @@ func onlyAddsTests(before, after *locate.File) bool {
 		}
 		return strings.Join(lines, "")
 	}
-	return strings.HasPrefix(significant(rest), significant(before.Text))
+	added, isKept := strings.CutPrefix(significant(rest), significant(before.Text))
+	return isKept && (added == "" || slices.ContainsFunc([]string{"assert", "it(", "test(", "describe(", "class Test"}, func(start string) bool {
+		return strings.HasPrefix(added, start)
+	}))
 }

@@ -30,6 +30,8 @@ type plan struct {
 	part intent.Part
 	// pages are groups of definitions to show together, the likeliest first.
 	pages [][]locate.Suspect
+	// unwritten is true if the code in question is only a stub.
+	unwritten bool
 	// whole, if set, is a file that is written from start to end instead.
 	whole *locate.File
 	// asked counts the questions about the code as it is, and visits those about each page.
@@ -51,7 +53,13 @@ func (t *task) planFor(ctx context.Context, part intent.Part) *plan {
 			p.testNames = append(p.testNames, d.Name)
 		}
 	}
-	if p.part = part; p.failure != nil && part.New == "" {
+	p.part = part
+	if len(p.Suspects) > 0 && p.failure != nil && p.chooseStubs(p.Suspects[0]) {
+		return p
+	}
+	if slices.ContainsFunc(p.Suspects, func(s locate.Suspect) bool { return s.Name == part.New }) {
+		p.part.New = ""
+	} else if p.failure != nil && part.New == "" {
 		// A test may be waiting for a function that the request does not spell out.
 		name := p.failure.MissingName()
 		isDefined := slices.ContainsFunc(p.Suspects, func(s locate.Suspect) bool { return s.Name == name || strings.Contains(s.Text, name) })
@@ -64,13 +72,13 @@ func (t *task) planFor(ctx context.Context, part intent.Part) *plan {
 	switch {
 	case p.failure == nil && !isNamed && len(t.turn.History()) > 1: // "do the same for the other one" needs the conversation
 		return nil
-	case part.AboutTests:
+	case part.ChangesTests:
 		p.pages = t.testPages(ctx, part, p.Suspects)
 	case t.chooseWholeFile(p, part):
 		return p
 	case p.failure == nil && (part.AboutProse || !isAboutCode(part, p.Findings) || !isNamed && part.Kind != intent.Fix && part.New == ""):
 		return nil
-	case part.New != "" && !slices.ContainsFunc(p.Suspects, func(s locate.Suspect) bool { return s.Name == part.New }):
+	case part.New != "":
 		p.pages = t.homeFor(ctx, p)
 	case part.Kind == intent.Change && len(p.Suspects) > 0 && p.Suspects[0].Named && len(p.Suspects[0].File.Definitions) > fewDefinitions:
 		p.pages = paged(slices.DeleteFunc(slices.Clone(p.Suspects), func(s locate.Suspect) bool { return !s.Named }))
@@ -81,6 +89,24 @@ func (t *task) planFor(ctx context.Context, part intent.Part) *plan {
 		return nil
 	}
 	return p
+}
+
+// chooseStubs plans to fill in the main suspect if it is a stub, with the other stubs of a short file.
+func (p *plan) chooseStubs(main locate.Suspect) bool {
+	isStub := func(d code.Definition) bool { return code.IsStub(main.File.Path, d) }
+	if !isStub(main.Definition) {
+		return false
+	}
+	page := []locate.Suspect{main}
+	for _, d := range main.File.Definitions {
+		if d.Owner == "" && isStub(d) && len(main.File.Text) <= shortFile && d.First <= main.First && main.Last <= d.Last {
+			page[0].Definition = d // its class
+		} else if d.Owner == "" && len(main.File.Text) <= shortFile && (isStub(d) || d.Kind == code.Function) && (d.Last < main.First || main.Last < d.First) {
+			page = append(page, locate.Suspect{File: main.File, Definition: d})
+		}
+	}
+	p.pages, p.unwritten, p.part.New, p.part.Kind = [][]locate.Suspect{page}, true, "", intent.Change
+	return true
 }
 
 // chooseWholeFile looks for a source file that is to be made, or a short file

@@ -53,7 +53,7 @@ var afterthought = sync.OnceValue(func() *regexp.Regexp {
 // blocksOf takes a block for closed where it goes on from the main definition to examples.
 func (q question) blocksOf(reply string) (blocks []code.Block, prose string) {
 	blocks, prose = code.Blocks(reply)
-	if n := len(blocks) - 1; n >= 0 && !blocks[n].Closed && q.whole == nil && !q.part.AboutTests {
+	if n := len(blocks) - 1; n >= 0 && !blocks[n].Closed && q.whole == nil && !q.part.ChangesTests {
 		if at := afterthought().FindStringIndex(blocks[n].Text); at != nil && q.definesMain(blocks[n].Text[:at[0]]) {
 			blocks[n].Text, blocks[n].Closed = blocks[n].Text[:at[0]], true
 		}
@@ -77,7 +77,7 @@ func (q question) isAnswered(text string) bool {
 		return false
 	}
 	p, err := q.read(text)
-	if q.byLine && len(blocks) >= 2 {
+	if err != nil && q.angle == oneLine && len(blocks) >= 2 {
 		return true
 	}
 	if err != nil { // the model may have quoted a line, but if it has given all the code, that is its answer
@@ -99,11 +99,8 @@ func (q question) read(reply string) (*proposal, error) {
 		p.changes, p.files, p.written = slices.Clone(earlier.changes), slices.Clone(earlier.files), slices.Clone(earlier.written)
 		p.summary = slices.Clone(earlier.summary)
 	}
-	if q.byLine && len(blocks) >= 2 && blocks[1].Closed && !q.definesMain(blocks[1].Text) {
-		main := q.shown[0]
-		if after, err := (edit.File{Text: main.Text}).Apply(edit.Change{Old: strings.TrimSpace(blocks[0].Text), New: strings.TrimSpace(blocks[1].Text)}); err == nil {
-			blocks = []code.Block{{Text: after.Text, Closed: true}}
-		}
+	if mended, ok := q.withLinesReplaced(blocks); ok {
+		blocks = []code.Block{{Text: mended, Closed: true}}
 	}
 	before, problem := p.key(), "it holds no code block"
 	for _, block := range blocks {
@@ -114,6 +111,8 @@ func (q question) read(reply string) (*proposal, error) {
 			continue
 		case q.whole != nil:
 			err = q.rewrite(p, block)
+		case !q.holdsFunction(block):
+			err = unusable("it holds only a fragment")
 		default:
 			err = q.merge(p, block)
 		}
@@ -132,6 +131,31 @@ func (q question) read(reply string) (*proposal, error) {
 		return nil, unusable("The reply does not define " + name + ".")
 	}
 	return p, nil
+}
+
+// withLinesReplaced reads two blocks as some lines of the main definition and
+// their replacement, and returns the definition as it would be.
+func (q question) withLinesReplaced(blocks []code.Block) (string, bool) {
+	if q.whole != nil || q.part.New != "" || len(blocks) < 2 || !blocks[1].Closed || slices.ContainsFunc(blocks, q.holdsFunction) {
+		return "", false
+	}
+	change := edit.Change{Old: strings.TrimSpace(blocks[0].Text), New: strings.TrimSpace(blocks[1].Text)}
+	if change.Old == "" {
+		return "", false
+	}
+	if strings.Contains(change.Old+change.New, "\n") { // their indentation then matters
+		change = edit.Change{Old: strings.TrimRight(blocks[0].Text, "\n"), New: strings.TrimRight(blocks[1].Text, "\n"), Align: true}
+	}
+	after, err := edit.File{Text: q.shown[0].Text}.Apply(change)
+	return after.Text, err == nil
+}
+
+// holdsFunction tells a block of definitions from a few lines of a body, in which a variable only looks like one.
+func (q question) holdsFunction(block code.Block) bool {
+	return slices.ContainsFunc(code.Definitions(q.shown[0].File.Path, block.Text), func(d code.Definition) bool {
+		return d.Kind != code.Value || slices.Contains(q.part.Names, d.Name) ||
+			slices.ContainsFunc(q.shown, func(s locate.Suspect) bool { return s.Name == d.Name })
+	})
 }
 
 // rewrite takes a block for the whole of a short file.
@@ -182,13 +206,13 @@ func (q question) merge(p *proposal, block code.Block) error {
 		case home >= 0:
 			elsewhere[q.shown[home].File] += d.Text + "\n"
 			fallthrough
-		case d.Owner == "" && slices.Contains(q.quoted, d.Name) && !q.part.AboutTests:
+		case d.Owner == "" && slices.Contains(q.quoted, d.Name) && !q.part.ChangesTests:
 			rest = strings.Replace(rest, d.Text, "", 1)
 		}
 	}
 	err := p.merge(main, rest)
 	for _, s := range q.shown {
-		if text, ok := elsewhere[s.File]; ok && !q.part.AboutTests {
+		if text, ok := elsewhere[s.File]; ok && !q.part.ChangesTests {
 			delete(elsewhere, s.File)
 			err = p.merge(s, code.Imports(s.File.Path, block.Text)+"\n"+text)
 		}

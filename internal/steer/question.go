@@ -29,10 +29,7 @@ type question struct {
 	whole *locate.File
 	// onTopOf is the attempt whose code is shown, if that is not the code in the files.
 	onTopOf *proposal
-	// anew hides the main definition's body, which the model would copy along with its bug.
-	anew bool
-	// byLine asks for one line and its replacement, which takes a fraction of the time.
-	byLine bool
+	angle   angle
 	// quoted are the names of tests and their helpers, which the reply may repeat.
 	quoted []string
 }
@@ -46,7 +43,7 @@ func (a *attempts) nextQuestion() question {
 	if a.made > 0 {
 		q.temperature = min(0.5+0.1*float64(a.made), 0.9)
 	}
-	if s := a.setback; s != nil && !s.followed && !off("follow") && (s.failure.IsSlip() || p.failure == nil || p.part.New != "" || p.asked%4 == 3) {
+	if s := a.setback; s != nil && !s.followed && !off("follow") && (s.failure.IsEasyToMend() || p.failure == nil || p.part.New != "" || p.unwritten && p.asked%2 == 1 || p.asked%4 == 3) {
 		// The newest failure is worth showing where it is easy to mend, and now and then anyway.
 		q.follow(s.proposal)
 		failure, s.followed = &s.failure, true
@@ -56,10 +53,7 @@ func (a *attempts) nextQuestion() question {
 		}
 		if p.whole == nil {
 			q.shown = p.pages[page]
-			q.anew = p.failure != nil && p.part.New == "" && isTimeToStartAnew(q.shown[0], p.visits[page]) && !off("anew")
-		}
-		if off("LINE") {
-			q.byLine, q.anew = true, false
+			q.angle = p.angleFor(q.shown[0], p.visits[page])
 		}
 		p.visits[page]++
 		p.asked++
@@ -67,17 +61,17 @@ func (a *attempts) nextQuestion() question {
 
 	// What differs between attempts comes last, so that the server has the rest in its cache.
 	opening, closing := tool.Clip(a.part.Text, maxDefinition), ""
-	if len(opening) <= shortRequest && (a.part.Kind == intent.Change || p.failure == nil) { // or the model loses sight of it
+	if len(opening) <= shortRequest && (p.part.Kind == intent.Change || p.failure == nil) { // or the model loses sight of it
 		opening, closing = "", opening
 	}
 	sections := []string{opening, q.documentation()}
 	if len(p.Tests) > 0 && !off("test") {
-		sections = append(sections, "From the test:\n"+fenced(p.Tests[0].File.Path, p.Tests[0].Excerpt(testShown)))
+		sections = append(sections, "From the test:\n"+fenced(p.Tests[0].File.Path, p.testExcerpt()))
 	}
 	sections = append(sections, q.code())
 	// Of code that is yet to be written, the failure says nothing that the test does not.
-	isUnwritten := a.part.Kind == intent.Change && q.onTopOf == nil && len(a.kept) == 0 && len(p.Tests) > 0
-	showFailure := failure != nil && !q.anew && !isUnwritten
+	isUnwritten := len(p.Tests) > 0 && q.onTopOf == nil && (p.unwritten || p.part.Kind == intent.Change && len(a.kept) == 0 && p.asked == 1)
+	showFailure := failure != nil && q.angle != anew && !isUnwritten
 	if showFailure {
 		sections = append(sections, "The test fails:\n"+fenced("", withTestLines(failure.Excerpt(failureShown), p.Tests)))
 	}
@@ -88,14 +82,61 @@ func (a *attempts) nextQuestion() question {
 
 func off(name string) bool { return strings.Contains(os.Getenv("OFF"), name) } // TUNING
 
-// isTimeToStartAnew reports whether to hide a function's body at this visit. A
-// function that is written anew keeps only what its documentation and tests
-// say, so in a file of any size mending is tried three times first.
-func isTimeToStartAnew(s locate.Suspect, visit int) bool {
-	const maxBody = 900 // bytes
+// testExcerpt shows the first failing test. Code that is yet to be written must
+// fit them all, so there it shows those too that use other parts of it.
+func (p *plan) testExcerpt() string {
+	first := p.Tests[0]
+	text := first.Excerpt(testShown)
+	for _, d := range first.File.Definitions {
+		const room = 3 * testShown
+		if !p.unwritten || d.Kind != code.Function || first.Name == "" || len(text)+len(d.Text) > room {
+			continue
+		}
+		known := code.Identifiers(first.File.Path, text)
+		if slices.ContainsFunc(code.Identifiers(first.File.Path, d.Text), func(name string) bool { return name != d.Name && !slices.Contains(known, name) }) {
+			text += "\n\n" + strings.TrimRight(d.Text, "\r\n")
+		}
+	}
+	return text
+}
+
+// angle is a way of asking about a definition.
+type angle int
+
+const (
+	// mend shows the definition and its failure, and asks for all of it.
+	mend angle = iota
+	// anew hides the body, which the model would copy along with its bug.
+	anew
+	// oneLine asks only for the wrong line and its replacement, which takes a fraction of the time.
+	oneLine
+)
+
+// angleFor chooses the angle of a visit to a definition. A function that is
+// written anew keeps only what its documentation and tests say, so outside a
+// file that holds little else, mending is tried three times first.
+func (p *plan) angleFor(s locate.Suspect, visit int) angle {
+	const short = 900 // bytes
+	if p.failure == nil || p.unwritten || p.part.New != "" || s.Kind != code.Function {
+		return mend
+	}
 	documentation, bare := code.SplitDocumentation(s.File.Path, s.Definition)
-	isExercise := len(s.File.Text) <= shortFile && len(s.File.Definitions) <= fewDefinitions
-	return visit%2 == 1 && s.Kind == code.Function && len(bare) <= maxBody && (isExercise || documentation != "" && visit >= 3)
+	angles := []angle{mend, oneLine, oneLine}
+	switch isAlone := len(s.File.Text) <= shortFile && len(s.File.Definitions) <= fewDefinitions; {
+	case len(bare) > short:
+		angles = []angle{oneLine, mend, oneLine}
+	case isAlone:
+		angles = []angle{mend, anew, oneLine, anew, oneLine}
+	case documentation != "":
+		angles = []angle{mend, oneLine, mend, anew}
+	}
+	if p.part.Kind != intent.Fix && len(bare) > short && visit == 0 {
+		return mend
+	}
+	if a := angles[visit%len(angles)]; !(a == anew && off("anew")) && !(a == oneLine && off("line")) {
+		return a
+	}
+	return mend
 }
 
 // withTestLines puts a test's own line in place of its number, where a runner such as Go's gives only that.
@@ -181,7 +222,7 @@ func (q question) extract(file *locate.File) string {
 		text := s.Text
 		if s.Definition == q.shown[0].Definition && q.part.New == "" {
 			_, text = code.SplitDocumentation(file.Path, s.Definition)
-			if s.Text = text; q.anew {
+			if s.Text = text; q.angle == anew {
 				text = code.Outline(file.Path, s.Definition)
 			}
 		}
@@ -201,18 +242,18 @@ func (q question) extract(file *locate.File) string {
 
 func (q question) instruction(failing bool) string {
 	explain := ""
-	if (failing || q.part.Kind == intent.Fix && !q.anew) && !off("sentence") {
+	if (failing || q.part.Kind == intent.Fix && q.angle != anew) && !off("sentence") {
 		explain = "Say in one sentence what is wrong. "
 	}
 	const bare = " in one code block, with no comments or examples."
 	switch {
 	case q.whole != nil:
 		return fmt.Sprintf("%sWrite all of %s in one code block.", explain, path.Base(q.whole.Path))
-	case q.part.AboutTests:
+	case q.part.ChangesTests:
 		return explain + "Write only the new or changed tests in one code block."
-	case q.byLine:
+	case q.angle == oneLine:
 		return explain + "Then copy only the wrong line into one code block, and write its replacement in a second code block. Do not repeat the function."
-	case q.anew:
+	case q.angle == anew:
 		return "Write the function `" + q.shown[0].Name + "`, keeping its signature," + bare
 	case q.part.New != "" && explain == "":
 		return "Write only `" + q.part.New + "` in one code block, with no examples."

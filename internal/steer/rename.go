@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"miniagentic/internal/code"
-	"miniagentic/internal/steer/check"
 	"miniagentic/internal/steer/intent"
 	"miniagentic/internal/steer/locate"
 	"miniagentic/internal/termtext"
@@ -17,18 +17,15 @@ import (
 func (t *task) rename(ctx context.Context, part intent.Part) (report string, err error) {
 	files := t.files()
 	mentioning := files.Mentioning(ctx, locate.IsSource, part.From)
-	named := files.Find(ctx, part, "", check.Outcome{}).Files
+	named := files.Find(ctx, part, "", nil).Files
 	var symbols []code.Symbol
 	for _, name := range mentioning {
 		file := files.File(name)
-		if file == nil {
+		if file == nil || isTaken(file, part.To) {
 			return "", nil
 		}
 		for _, d := range file.Definitions {
-			switch {
-			case d.Name == part.To:
-				return "", nil
-			case d.Name == part.From && !code.IsTest(name):
+			if d.Name == part.From && !code.IsTest(name) {
 				symbols = append(symbols, code.Symbol{Path: file.Path, Definition: d})
 			}
 		}
@@ -69,8 +66,13 @@ func (t *task) rename(ctx context.Context, part intent.Part) (report string, err
 	return fmt.Sprintf("Renamed `%s` to `%s` in %s.", part.From, part.To, termtext.List(changed, 8)), nil
 }
 
-// worthAnotherLook reports whether a model with tools should see to what a
-// rename has left, such as the old name in the documentation.
-func (t *task) worthAnotherLook(ctx context.Context) bool {
-	return t.turn.Info().Tools && len(t.files().Mentioning(ctx, nil, t.renamed...)) > 0
+// isTaken reports whether a file already uses a name for something of its own, as opposed to after a dot.
+func isTaken(file *locate.File, name string) bool {
+	return slices.Contains(code.Identifiers(file.Path, strings.ReplaceAll(file.Text, "."+name, ".")), name)
+}
+
+// leavesWorkForTools reports whether a model with tools should follow a rename up:
+// the request may say more than was understood, or the documentation hold the old name.
+func (t *task) leavesWorkForTools(ctx context.Context) bool {
+	return t.turn.Info().Tools && (!t.request.Brief || len(t.files().Mentioning(ctx, nil, t.renamed...)) > 0)
 }

@@ -16,6 +16,7 @@ import (
 
 	"miniagentic/agent"
 	"miniagentic/internal/project"
+	"miniagentic/internal/record"
 	"miniagentic/internal/steer/intent"
 	"miniagentic/internal/steer/locate"
 	"miniagentic/llm"
@@ -23,7 +24,7 @@ import (
 
 const (
 	// A hosted model's attempts cost money, so it gets none that the user did not ask for.
-	localAttempts, hostedAttempts = 8, 1
+	localAttempts, hostedAttempts = 10, 1
 	// overviewLimit is the size in bytes of the listing that opens a conversation.
 	overviewLimit = 1000
 )
@@ -50,7 +51,11 @@ type task struct {
 	left []intent.Part
 	// renamed are the old names of what it has renamed.
 	renamed []string
-	check   checker
+	// done reports on the parts that it has done. sound, unless nil, is the record
+	// of changes at that point, with which the check was as it should be.
+	done  string
+	sound []record.Change
+	check checker
 	// index is nil until it is needed, and again after each change.
 	index *locate.Index
 	// mentioned lists the files that the evidence has pointed the model to.
@@ -103,12 +108,14 @@ func (g *Guide) Begin(ctx context.Context, turn agent.Turn) (answer string, err 
 		}
 		reports = append(reports, report)
 	}
-	done := strings.Join(reports, "\n")
-	switch {
-	case len(t.left) == 0 && !t.worthAnotherLook(ctx):
-		return done, ctx.Err()
-	case done != "":
-		turn.Attach(doneSoFar(done, t.left))
+	switch t.done = strings.Join(reports, "\n"); {
+	case len(t.left) == 0 && !t.leavesWorkForTools(ctx):
+		return t.done, ctx.Err()
+	case t.done != "":
+		turn.Attach(doneSoFar(t.done, t.left))
+		if t.check.current && t.check.met(t.check.latest) {
+			t.sound = g.project.Files.Changed.All()
+		}
 	}
 	if len(t.left) > 0 {
 		t.attachEvidence(ctx, t.left[0])

@@ -26,10 +26,11 @@ type watch struct {
 	// guarded are the tests, as they were, that the request is to get to pass.
 	guarded map[string]*locate.File
 
-	modelWorked     bool // the loop has asked it for a reply
+	// canTakeOver is true if the failure has led to code that attempts could mend.
+	canTakeOver     bool
 	modelSawFailure bool // it has run the check itself since its last change
-	rounds          int
-	refusals        int // changes to files that were refused
+	replies, rounds int  // replies counts the malformed ones too
+	refusals        int  // changes to files that were refused
 	justRefused     bool
 	// mayHaveChanged is true if a command ran whose changes nobody recorded.
 	mayHaveChanged bool
@@ -76,19 +77,15 @@ func (t *task) noteCommand(call llm.Call, result tool.Result) {
 	t.commandFailed = t.commandFailed || result.Failed
 	var in toolbox.RunArgs
 	c := &t.check
-	if json.Unmarshal([]byte(call.Args), &in) != nil || c.off || !t.request.AsksForChange() && len(t.changedCode()) == 0 {
+	if json.Unmarshal([]byte(call.Args), &in) != nil || c.disabled || !t.request.AsksForChange() && len(t.changedCode()) == 0 {
 		return
 	}
-	if line := strings.TrimSpace(in.Command); line == c.command || c.command == "" && intent.IsCheck(line) {
-		isFirst := c.latest == nil && len(t.changedCode()) == 0
-		if c.note(result); c.latest.Unavailable && c.command == "" {
-			c.latest, c.current = nil, false
-			return
-		}
-		c.command, t.modelSawFailure = line, result.Failed
-		if isFirst {
-			c.first = c.latest
-		}
+	switch line := strings.TrimSpace(in.Command); {
+	case line == c.command:
+		c.note(result)
+		t.modelSawFailure = result.Failed
+	case intent.IsCheck(line):
+		c.modelsOwn = line
 	}
 }
 
@@ -103,7 +100,7 @@ func (g *Guide) AfterRound() (reminder string, stuck bool) {
 	if t.lastExit != nil {
 		facts = append(facts, fmt.Sprintf("last exit code: %d", t.lastExit.Code))
 	}
-	if t.unchecked && !t.check.off {
+	if t.unchecked && !t.check.disabled {
 		facts = append(facts, "check pending")
 	}
 	if state := "STATE " + strings.Join(facts, "; "); len(facts) > 0 && state != t.toldState {

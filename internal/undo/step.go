@@ -122,29 +122,6 @@ func (st *Step) BeforeCommand(ctx context.Context) (uncovered []string, err erro
 // AfterCommand records what the command changed. If it fails, End tries again.
 func (st *Step) AfterCommand() error { return st.after("") }
 
-// LastChanged lists the paths that the step's latest write or command changed.
-func (st *Step) LastChanged() (changed []string, err error) {
-	if st.journal == nil || len(st.journal.spans) == 0 {
-		return nil, nil
-	}
-	last := journal{spans: st.journal.spans[len(st.journal.spans)-1:]}
-	if slices.EqualFunc(last.spans[0].before, last.spans[0].after, func(a, b mark) bool { return identical(a.Node, b.Node) }) {
-		return nil, nil // as after most commands, which need not wait for the store
-	}
-	err = st.store.locked(context.Background(), func(sh *shelf) error {
-		p, err := sh.packOf(st.item)
-		if err != nil {
-			return err
-		}
-		changes, err := last.changes(p)
-		if err == nil {
-			changed = st.store.names(changes.worthUndoing())
-		}
-		return err
-	})
-	return changed, st.store.explain(err)
-}
-
 // End closes the step, and lists the paths that it changed; a git folder
 // stands for all that is in it. A step that changed nothing is not kept.
 func (st *Step) End() (changed []string, err error) {

@@ -21,7 +21,7 @@ var (
 func (o Outcome) Excerpt(limit int) string {
 	const maxLine = 240
 	if o.TimedOut {
-		return "It did not finish in time. There may be an endless loop."
+		return "It did not finish in time. Unless it is only slow, there is an endless loop."
 	}
 	lines := strings.Split(o.Output, "\n")
 	fromPytest := slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, "E   ") })

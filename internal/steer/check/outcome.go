@@ -19,6 +19,8 @@ type Outcome struct {
 	// Broken is true if the code did not compile or load, or crashed the runner.
 	// More tests may then fail than are named.
 	Broken bool
+	// Unloadable narrows that to code that did not compile or load.
+	Unloadable bool
 	// Unavailable is true if the runner is missing, or found nothing to test.
 	Unavailable bool
 }
@@ -34,13 +36,13 @@ var (
 		`\s*not ok \d+ (?:- )?(.+)|\s*✖ (.+?) \([\d.]+ms\)|\s*● (.+)|  \d+\) (.+)|` + // TAP, node, Jest, Mocha
 		`test (\S+) \.\.\. FAILED|\[ERROR\] {2,}([\w.]+))`) // Cargo, Maven
 
-	broken = pattern(`(?m)^panic: |\[(?:build|setup) failed\]|^(?:E +)?(?:Syntax|Indentation|Import|ModuleNotFound)Error\b|` +
+	unloadable = pattern(`(?m)\[(?:build|setup) failed\]|^(?:E +)?(?:Syntax|Indentation|Import|ModuleNotFound)Error\b|` +
 		`errors? during collection|could not compile|COMPILATION ERROR|Cannot find module|error TS\d+`)
 
 	unavailable = pattern(`No module named '?(?:pytest|unittest)\b|no tests ran|^Ran 0 tests|no test specified|Missing script|` +
 		`No rule to make target|go\.mod file not found|does not contain main module|matched no packages`)
 
-	slip = pattern(`\b(?:Name|Reference|UnboundLocal)Error\b|\[build failed\]|(?:Syntax|Indentation)Error|could not compile|COMPILATION ERROR|error TS\d+`)
+	easyToMend = pattern(`\b(?:Name|Reference|UnboundLocal)Error\b|\[build failed\]|(?:Syntax|Indentation)Error|could not compile|COMPILATION ERROR|error TS\d+`)
 
 	missingName = pattern(`undefined: (?:\w+\.)?(\w+)|cannot import name '(\w+)'|has no attribute '(\w+)'|name '(\w+)' is not defined|` +
 		`(\w+) is not (?:a function|defined)|has no field or method (\w+)|cannot find function \W(\w+)`)
@@ -67,7 +69,8 @@ func Read(status int, output, dir string) Outcome {
 		o.Failing = append(o.Failing, strings.TrimSpace(strings.Join(match[1:], "")))
 	}
 	o.Failing = slices.Compact(slices.Sorted(slices.Values(o.Failing)))
-	o.Broken = o.TimedOut || broken().MatchString(output)
+	o.Unloadable = unloadable().MatchString(output)
+	o.Broken = o.TimedOut || o.Unloadable || strings.Contains("\n"+output, "\npanic: ")
 	o.Unavailable = status == statusNotFound || status == statusNotExecutable || unavailable().MatchString(output)
 	return o
 }
@@ -77,13 +80,16 @@ func (o Outcome) Better(before Outcome) bool {
 	if o.Passed || before.Passed {
 		return o.Passed && !before.Passed
 	}
+	if before.Unloadable { // no test could run then
+		return !o.Broken
+	}
 	return !o.Broken && len(o.Failing) > 0 && len(o.Failing) < len(before.Failing) && !o.Worse(before)
 }
 
 // Worse reports whether o fails in a way that was not there before.
 func (o Outcome) Worse(before Outcome) bool {
 	switch {
-	case o.Passed:
+	case o.Passed, before.Unloadable && !o.Broken:
 		return false
 	case before.Passed, o.Broken && !before.Broken, len(o.Failing) == 0 && len(before.Failing) > 0:
 		return true
@@ -91,8 +97,8 @@ func (o Outcome) Worse(before Outcome) bool {
 	return slices.ContainsFunc(o.Failing, func(test string) bool { return !slices.Contains(before.Failing, test) })
 }
 
-// IsSlip reports whether the code did not compile or used an unknown name, which says little against its idea.
-func (o Outcome) IsSlip() bool { return slip().MatchString(o.Output) }
+// IsEasyToMend reports whether the code did not compile or used an unknown name, which says little against its idea.
+func (o Outcome) IsEasyToMend() bool { return easyToMend().MatchString(o.Output) }
 
 // MissingName returns the first name that the failure says is not defined, if any.
 func (o Outcome) MissingName() string {

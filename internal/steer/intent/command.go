@@ -20,10 +20,14 @@ var (
 	checkCommand = pattern(`^` + launchers + `(?:` + checkers + `)(?:\s|$)`)
 	// bareCommand is one in running text, with the words after it that can only be arguments.
 	bareCommand = pattern(`(?:^|[\s(:："'，])(` + launchers + `(?:` + checkers + `))\b((?: (?:-[kmp] \w+|-run \w+|-[\w=-]+|\.{1,2}(?:/[\w./-]*)?|[\w-]+[./:][\w./:-]*\w/?|tests?/))*)`)
-	// saidToFail follows or precedes any other command that the user plainly checks with.
-	saidToFail = pattern(`^\s*(?:still |now |should |must |to |does not |doesn't )*(?:pass|fail|succeed|échoue|失败|通过)`)
-	saidToRun  = pattern(`(?i)\b(?:check|test|verify)(?: it| this| that| your work)? (?:with|by running|using):? $`)
-	forbidden  = pattern(`(?i)(?:not|n't|never|without|avoid) (?:\w+ ){0,2}$`)
+	saidToFail  = pattern(`^\s*(?:still |now |should |must |to |does not |doesn't )*(?:pass|fail|succeed|échoue|失败|通过)`)
+	// Any other command is a check only if the user says that it is to pass, or to
+	// check with it. That it fails is no reason to run it: so may a deployment.
+	saidToPass  = pattern(`^\s*(?:still |should |must |to )*(?:pass(?:es|ing)?|succeeds?)\b|^\s*通过`)
+	saidToRun   = pattern(`(?i)\b(?:check|test|verify)(?: it| this| that| your work)? (?:with|by running|using):? $`)
+	forbidden   = pattern(`(?i)(?:not|n't|never|without|avoid) (?:\w+ ){0,2}$`)
+	warning     = pattern(`(?i)\b(never|don't|do not|avoid|dangerous)\b`)
+	placeholder = pattern(`<\w+>|path/to|\b(?:test_?(?:file|name)|TestName|e2e|prod)\b`)
 	// doesMore matches a line that goes on to do something else than checking.
 	doesMore = pattern(`[;|<>&]|\$\(|--watch|\s(?:-u|--update\S*|--fix)\b`)
 )
@@ -35,11 +39,16 @@ func IsCheck(line string) bool {
 }
 
 // commandIn returns the check that text names, if any.
-func commandIn(text string) string {
+func commandIn(text string) string { return findCommand(text, true) }
+
+// knownCommandIn is for text that is not the user's own order, and takes only what [IsCheck].
+func knownCommandIn(text string) string { return findCommand(text, false) }
+
+func findCommand(text string, anyCommand bool) string {
 	for _, span := range backticked().FindAllStringIndex(text, -1) {
 		before, line, after := text[:span[0]], strings.TrimPrefix(text[span[0]+1:span[1]-1], "$ "), text[span[1]:]
 		isCommand := strings.HasPrefix(line, "./") || strings.Contains(line, " ") && !strings.ContainsAny(line, "(=")
-		if !forbidden().MatchString(before) && (IsCheck(line) || isCommand && (saidToFail().MatchString(after) || saidToRun().MatchString(before))) {
+		if !forbidden().MatchString(before) && (IsCheck(line) || isCommand && anyCommand && (saidToPass().MatchString(after) || saidToRun().MatchString(before))) {
 			return line
 		}
 	}
@@ -58,10 +67,18 @@ func commandIn(text string) string {
 // CheckIn returns the command with which instructions such as an AGENTS.md say
 // to test. A command that runs tests is preferred to one that builds or lints.
 func CheckIn(instructions string) (command string) {
+	underWarning := false
 	for line := range strings.Lines(instructions) {
 		line, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "$ "), " #")
-		if line = strings.TrimSpace(line); !IsCheck(line) || strings.HasSuffix(line, ".") && !strings.HasSuffix(line, "..") {
-			line = commandIn(line)
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "#") || strings.HasSuffix(line, ":") {
+			underWarning = warning().MatchString(line)
+		}
+		if underWarning || placeholder().MatchString(line) {
+			continue
+		}
+		if !IsCheck(line) || strings.HasSuffix(line, ".") && !strings.HasSuffix(line, "..") {
+			line = knownCommandIn(line)
 		}
 		if strings.Contains(line, "test") {
 			return line

@@ -27,10 +27,14 @@ type Request struct {
 	Question bool
 	// Command is the check that it names, if any.
 	Command string
-	// AboutTests is true if it says that tests fail, or are to pass.
-	AboutTests bool
+	// AboutFailure is true if it says that tests fail, or are to be made to pass.
+	AboutFailure bool
 	// MayChangeTests is true if it asks for a change to the tests themselves.
 	MayChangeTests bool
+	// NoCheck is true if it forbids running anything, or asks for a test that fails.
+	NoCheck bool
+	// Brief is true if it is a single short order, with nothing pasted.
+	Brief bool
 }
 
 // Part is one thing to do, with the sentences that explain it.
@@ -48,8 +52,8 @@ type Part struct {
 
 	// Creates is true if it may ask for a new file.
 	Creates bool
-	// AboutTests is true if it asks for a change to tests, and AboutProse if to documentation or comments.
-	AboutTests, AboutProse bool
+	// ChangesTests is true if it asks for a change to tests, and AboutProse if to documentation or comments.
+	ChangesTests, AboutProse bool
 	// OnWholeFiles is true if it asks to run, move or delete, for which nothing need be read.
 	OnWholeFiles bool
 }
@@ -71,32 +75,45 @@ const (
 func Read(text string) Request {
 	before, own, after := ownWords(strings.TrimSpace(text))
 	sentences := withoutCode(own)
+	orders := len(actions(own))
 	request := Request{
 		Parts:          split(own),
 		Command:        commandIn(own),
-		AboutTests:     aboutTests().MatchString(sentences),
 		MayChangeTests: asksToChangeTests(own),
+		NoCheck:        forbidsRunning().MatchString(sentences) || wantsFailure().MatchString(sentences),
 	}
 	request.Question = forbidsChange().MatchString(sentences) || !request.AsksForChange() && isQuestion(own)
-	switch first := &request.Parts[0]; {
+	saysTestsFail := aboutTests().MatchString(sentences)
+	switch {
 	case request.Question:
-		request.Parts = []Part{newPart(own, Other)}
-	case len(actions(own)) == 0 && (request.Command != "" || symptom().MatchString(sentences)):
-		first.Kind = Fix
+		request.Parts, request.Command = []Part{newPart(own, Other)}, knownCommandIn(own)
+	case orders == 0 && (request.Command != "" || saysTestsFail || symptom().MatchString(sentences)):
+		request.Parts[0].Kind = Fix
 	}
+	request.takeInPasted(before, after)
 
-	// What was pasted explains the work, and adds none. It may well name the check.
-	first := &request.Parts[0]
-	if pasted := before + after; pasted != "" {
-		first.Text = before + first.Text + after
-		if request.Command == "" && first.Kind != Other {
-			request.Command = commandIn(pasted[max(0, len(pasted)-maxOwnWords):])
+	kind := request.Parts[0].Kind
+	request.AboutFailure = (saysTestsFail || request.Command != "" && (kind == Fix || passOrFail().MatchString(sentences))) &&
+		(kind == Fix || !stillPasses().MatchString(sentences))
+	request.Brief = len(request.Parts) == 1 && before+after == "" && strings.Count(strings.TrimRight(sentences, ". "), ". ") == 0
+	return request
+}
+
+// takeInPasted adds the text around the user's own words to the first part,
+// which it explains. Only a line such as "Then update the README" adds work.
+func (r *Request) takeInPasted(before, after string) {
+	first := &r.Parts[0]
+	first.Text = before + first.Text + after
+	if first.Kind == Other {
+		return
+	}
+	end := (before + after)[max(0, len(before+after)-maxOwnWords):]
+	r.Command = cmp.Or(r.Command, knownCommandIn(end))
+	if line := laterJob().FindString(end); after != "" && len(actions(line)) > 0 {
+		if later := split(line); len(later[0].Names)+len(later[0].Paths) > 0 || later[0].AboutProse {
+			r.Parts = append(r.Parts, later...)
 		}
 	}
-	if request.Command != "" && (first.Kind == Fix || passOrFail().MatchString(sentences)) {
-		request.AboutTests = true
-	}
-	return request
 }
 
 // ownWords sets the user's own paragraph apart from what was pasted around it.
@@ -130,37 +147,44 @@ func split(text string) (parts []Part) {
 		case action.kind == Other && onlyLooks().MatchString(clause.Text) && len(found) > 1:
 		case !started:
 			kind, started = action.kind, true
-		case isAnotherJob(clause, newPart(text[start:action.at], kind)):
-			parts = append(parts, newPart(text[start:action.at], kind))
+		case isAnotherJob(clause, text[start:action.at], kind):
+			parts = append(parts, partsOf(text[start:action.at], kind)...)
 			start, kind = action.at, action.kind
 		}
 	}
-	return append(parts, newPart(text[start:], kind))
+	return append(parts, partsOf(text[start:], kind)...)
 }
 
-// isAnotherJob tells "and add `bar`" from "and export it".
-func isAnotherJob(clause, earlier Part) bool {
-	isNew := func(names []string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(earlier.Text, name) })
+func partsOf(text string, kind Kind) []Part {
+	if kind != Rename {
+		return []Part{newPart(text, kind)}
 	}
-	if clause.Kind == Other || earlier.Kind == Other || clause.Kind == Rename || clause.New != "" {
+	if parts := renames(text); parts != nil {
+		return parts
+	}
+	return []Part{newPart(text, Other)}
+}
+
+// isAnotherJob tells "and add `bar`" from "and export it". earlier is the text before the clause.
+func isAnotherJob(clause Part, earlier string, earlierKind Kind) bool {
+	isNew := func(name string) bool { return !strings.Contains(earlier, name) }
+	switch {
+	case earlierKind == Rename:
+		return !followsRename().MatchString(clause.Text)
+	case clause.Kind == Other || earlierKind == Other || clause.Kind == Rename || clause.New != "" || clause.ChangesTests:
 		return true
 	}
 	opening := newPart(objectOfVerb().FindString(clause.Text), clause.Kind)
-	return isNew(opening.Names) || isNew(opening.Paths) || opening.AboutProse || clause.AboutTests
+	return slices.ContainsFunc(slices.Concat(opening.Names, opening.Paths), isNew) || opening.AboutProse ||
+		joinedOn().MatchString(earlier) && !refersBack().MatchString(clause.Text) && commandIn(clause.Text) == "" && !aboutTests().MatchString(clause.Text)
 }
 
 func newPart(text string, kind Kind) Part {
 	p := Part{Text: strings.TrimSpace(danglingJoin().ReplaceAllString(text, "")), Kind: kind}
 	p.Names, p.Paths = namesIn(strings.Replace(p.Text, commandIn(p.Text), "", 1))
 	p.Creates, p.OnWholeFiles = creates().MatchString(p.Text), onWholeFiles().MatchString(p.Text)
-	p.AboutTests, p.AboutProse = asksToChangeTests(p.Text), aboutProse().MatchString(withoutCode(p.Text))
-	switch kind {
-	case Rename:
-		if p.From, p.To = renamed(p.Text); p.From == "" {
-			p.Kind = Other
-		}
-	case Change:
+	p.ChangesTests, p.AboutProse = asksToChangeTests(p.Text), aboutProse().MatchString(withoutCode(p.Text))
+	if kind == Change {
 		p.New = cmp.Or(firstGroup(newDefinition().FindStringSubmatch(p.Text)), strings.TrimRight(firstGroup(mentionsNew().FindStringSubmatch(p.Text)), "(`"))
 		p.Parameter = firstGroup(newParameter().FindStringSubmatch(p.Text))
 	}

@@ -19,7 +19,7 @@ func describe(r Request) string {
 	for _, flag := range []struct {
 		word string
 		set  bool
-	}{{"question", r.Question}, {"about-tests", r.AboutTests}, {"may-change-tests", r.MayChangeTests}, {"$ " + r.Command, r.Command != ""}} {
+	}{{"question", r.Question}, {"about-tests", r.AboutFailure}, {"may-change-tests", r.MayChangeTests}, {"no-check", r.NoCheck}, {"$ " + r.Command, r.Command != ""}} {
 		if flag.set {
 			words = append(words, flag.word)
 		}
@@ -61,6 +61,21 @@ func TestRead(t *testing.T) {
 		"Fix the help text of `python deploy.py`":                                       "fix",
 		"Fix the build, but do not run `make test`":                                     "fix",
 		"Fix the script that runs `go test ./... && rm -rf out`":                        "fix",
+		"Why does `./reset.sh prod` fail? Do not run it.":                               "other question no-check",
+		"`git push --force origin main` fails. Fix that.":                               "fix",
+		"Rename `a` to `b` and `c` to `d`.":                                             "rename(a b) rename(c d)",
+		"Rename `add` to `plus` and make it take three numbers.":                        "rename(add plus) change",
+		"Rename `add` to `plus`, and update all the callers.":                           "rename(add plus)",
+		"Rename `add` to `plus`, but keep `add` as an alias.":                           "other",
+		"Rename the parameter `rate` to `pct` in `tax`":                                 "other",
+		"Fix the failing tests and add logging":                                         "fix change about-tests",
+		"The tests fail. Don't fix the tests, fix the code.":                            "fix about-tests",
+		"Remove the flag. What does it do?":                                             "other",
+		"Get the tests passing.":                                                        "fix about-tests",
+		"Add a function `mul`; the tests should still pass":                             "change(mul)",
+		"Add a failing test for sub. Do not fix the bug.":                               "change about-tests may-change-tests no-check",
+		"I renamed add on purpose, and now the tests fail. Fix the tests.":              "fix about-tests may-change-tests",
+		"solve is only a stub. Please write it as its documentation describes.":         "change",
 		"Port the suite to pytest":                                                      "other",
 		"review this\n\n+ Fix the bug in a.py and add `b`\n" + strings.Repeat("+\n", 9): "other question",
 	} {
@@ -72,10 +87,11 @@ func TestRead(t *testing.T) {
 
 func TestCheckIn(t *testing.T) {
 	for instructions, want := range map[string]string{
-		"Lint with `go vet ./...`, always.\nTest with `go test ./...`.": "go test ./...",
-		"```sh\n$ uv run pytest -q  # quick\n```":                       "uv run pytest -q",
-		"One file: `pytest <file>`. Build with `cargo build`.":          "cargo build",
-		"Never run `npm test`; deploy with `make deploy`.":              "",
+		"Lint with `go vet ./...`, always.\nTest with `go test ./...`.":                                "go test ./...",
+		"```sh\n$ uv run pytest -q  # quick\n```":                                                      "uv run pytest -q",
+		"One file: `pytest <file>`.\nBuild with `cargo build`.":                                        "cargo build",
+		"Never run these:\n- `npm run test:live`\n\n## Tests\n`pytest path/to/test_a.py`\n`make test`": "make test",
+		"Never run `npm test`; deploy with `make deploy`.":                                             "",
 	} {
 		if got := CheckIn(instructions); got != want {
 			t.Errorf("%q: got %q, want %q", instructions, got, want)

@@ -16,7 +16,7 @@ func pattern(expr string) func() *regexp.Regexp {
 
 var verbs = [...]string{
 	Fix: "fix repair correct debug resolve solve mend corrige corrigez répare réparez 修复 修正 解决",
-	Change: "add implement write create make change set update modify extend finish complete fill replace rewrite give let " +
+	Change: "add implement write refactor create make change set update modify extend finish complete fill replace rewrite give let " +
 		"ajoute ajoutez implémente implémentez écris écrivez crée créez modifie modifiez changez passe mets mettez " +
 		"添加 增加 实现 编写 写一个 创建 新建 修改 改为 改成 设置",
 	Rename: "rename renomme renommez 重命名",
@@ -29,6 +29,8 @@ const (
 	fillers = "please also then now just first finally next can could would you i want need to go ahead and puis ensuite peux tu"
 	// joiners start a clause.
 	joiners = "and then et puis"
+	// afterName follow a function that happens to be called as a verb is, as in "solve is wrong".
+	afterName = "is are has does doesn't should must returns gives fails raises throws crashes"
 	// askers start a question, in which a verb is no order.
 	askers = "what why which where who when how is are does did should explain describe tell review summarise summarize " +
 		"quel quelle quels quelles qui où pourquoi comment combien que qu est explique"
@@ -41,7 +43,14 @@ var (
 	aboutTests = pattern(`(?i)\b(tests?|suite|build|ci)\b[^.]*\b(fail|pass|red\b|green|broke|échou)|\b(failing|broken|red) (\w+ )?(tests?|build)|测试.*(失败|通过)`)
 
 	forbidsChange = pattern(`(?i)\b(don't|do not|without) (chang|edit|modify|touch|fix)\w* (anything|any files?)\s*(yet)?\s*([.,;:!]|$)|` +
-		`\b(don't|do not) fix\b|\bsans rien (modifier|changer)|不要(做任何)?修改(任何|文件)`)
+		`\bsans rien (modifier|changer)|不要(做任何)?修改(任何|文件)`)
+	forbidsRunning = pattern(`(?i)\b(don't|do not|never|without|no need to) (run|execut)\w* (it|anything|(the |any )?(tests?|suite|checks?|commands?))\b|不要运行`)
+	wantsFailure   = pattern(`(?i)\b(add|write|create) (an? |some )?(new )?(failing tests?|tests? that (fails?|reproduces?))`)
+	// stillPasses asks that nothing be broken, which is not to ask that something be mended.
+	stillPasses = pattern(`(?i)\b(still|keep|continue to|stay)s? (\w+ ){0,2}(pass|green)`)
+	// testsAreBehind says that the code is as it should be, so that "fix the tests" means the tests.
+	testsAreBehind = pattern(`(?is)\b(on purpose|intentional|deliberate|I( have|'ve)? (renamed|changed|moved)).*\bfix the (\w+ )?tests?\b[^,]*$|` +
+		`\bfix the (import|typo|name|fixture|setup|mock)s? in \S*test`)
 
 	changesTests = pattern(`(?i)(not |n't |without |never )?\b(?:add|write|update|change|adjust|create|rewrite|remove|delete|edit|ajoute|écris)\b` +
 		`((?: \S+){0,3}?) \S*(?:test|assertion|spec\b)\S*( pass)?|\b(?:test|assertion|expectation)s?(?: \S+)? (?:is|are) (?:wrong|outdated|out of date|stale|incorrect)|` +
@@ -51,12 +60,21 @@ var (
 	onlyLooks = pattern(`(?i)^(find|look|read|check)\b|^(run|lance|运行).*(test|check|测试|` + "`)")
 
 	objectOfVerb = pattern(`^\S+(\s+\S+){0,5}`)
-	aboutProse   = pattern(`(?i)\b(readme|changelog|docs|documentation|licen[cs]e|typo)\b|\b(add|update|write|fix|improve)( \w+){0,2} (docstring|comment)s?\b`)
-	passOrFail   = pattern(`(?i)\b(pass|fail|succeed|échou)|失败|通过`)
-	creates      = pattern(`(?i)\b(create|write|add|new|make)\b|crée|écri|ajoute|创建|新建|写`)
-	onWholeFiles = pattern(`(?i)^\W*(please )?(run|execute|rename|move|copy|delete|lance|exécute|renomme|supprime)\b`)
-	danglingJoin = pattern(`(?i)([\s,;，]|\b(and|then|also|et|puis|please)\b|\n\s*([-*]|\d+[.)]))+$`)
-	listItem     = pattern(`^\s*([-*]|\d+[.)])\s`)
+	// refersBack matches a clause whose object is what the request has already spoken of.
+	refersBack = pattern(`(?i)^\S+\s+(it|its|them|their|that|this|sure|what|whatever|(all |any )?(of )?(the |its |their )?(\w+ )?` +
+		`(bugs?|code|function|method|problem|issue|failures?|errors?|cause|callers?|call sites?|uses|usages?|references?|imports?|stub|body))\b`)
+	followsRename = pattern(`(?i)^(update|fix|change|make sure)\b.*\b(callers?|call sites?|uses|usages?|references?|imports?|tests?|pass|passes|everything)\b`)
+	joinedOn      = pattern(`(?i)\b(and|then|also|et|puis),?\s*(please )?$`)
+	laterJob      = pattern(`(?im)^(?:then|also|finally|after that),? \w.*`)
+	// qualifiedRename is more, or less, than renaming a definition everywhere.
+	qualifiedRename = pattern(`(?i)\b(but|except|only|keep|keeping|leave|deprecat\w+|parameters?|arguments?|local|field|key|column|flag|option)\b`)
+	nextPair        = pattern(`^[^.]{0,20}?(?:,| and) +` + quotedName + ` to ` + quotedName)
+	aboutProse      = pattern(`(?i)\b(readme|changelog|licen[cs]e|typo)\b|\b(update|write|fix|improve|to|in) (the )?(docs|documentation)\b|\b(add|update|write|fix|improve)( \w+){0,2} (docstring|comment)s?\b`)
+	passOrFail      = pattern(`(?i)\b(pass|fail|succeed|échou)|失败|通过`)
+	creates         = pattern(`(?i)\b(create|write|add|new|make)\b|crée|écri|ajoute|创建|新建|写`)
+	onWholeFiles    = pattern(`(?i)^\W*(please )?(run|execute|rename|move|copy|delete|lance|exécute|renomme|supprime)\b`)
+	danglingJoin    = pattern(`(?i)([\s,;，]|\b(and|then|also|et|puis|please)\b|\n\s*([-*]|\d+[.)]))+$`)
+	listItem        = pattern(`^\s*([-*]|\d+[.)])\s`)
 
 	newDefinition = pattern(`(?i)^(?:.*?\b)??(?:add|write|create|ajoute|crée)\s+(?:(?:an?|une?|new|public|exported|helper|small|static|the)\s+)*` +
 		`(?:(?:function|method|class|helper|fonction|méthode)[\s,]+(?:(?:called|named)\s+)?(?:` + "`" + `(?:\w+\.)*(\w+)|(?:\w+\.)*(\w+)\(|(\w+_\w+|(?-i:\w*[A-Z]\w*)))|` +
@@ -107,8 +125,9 @@ func actions(text string) (found []action) {
 		case clauseStart && (among(fillers, w) || strings.Trim(w, "0123456789") == ""):
 			continue
 		}
-		if at, kind, ok := verbIn(w); ok && !asking && (clauseStart || !isLatin(w)) {
-			found = append(found, action{span[0] + at, kind})
+		next, _, _ := strings.Cut(strings.TrimLeft(text[span[1]:], " "), " ")
+		if kind, ok := verbIn(w); ok && !asking && (clauseStart || !isLatin(w)) && !among(afterName, next) {
+			found = append(found, action{span[0], kind})
 		}
 		// In "explain how to find and fix it", all that follows is explained.
 		asking = asking || w == "how" || sentenceStart && among(askers, w) && !among(verbs[Other], w)
@@ -118,18 +137,18 @@ func actions(text string) (found []action) {
 }
 
 // verbIn tells the kind of a verb. Chinese has no spaces, so there it may be a part of the word.
-func verbIn(w string) (at int, kind Kind, ok bool) {
+func verbIn(w string) (kind Kind, ok bool) {
 	if !isLatin(w) && containsAny(w, chineseAskers) {
-		return 0, Other, false
+		return Other, false
 	}
 	for _, kind := range []Kind{Rename, Fix, Change, Other} {
 		for verb := range strings.FieldsSeq(verbs[kind]) {
 			if verb == w || !isLatin(verb) && strings.Contains(w, verb) {
-				return 0, kind, true
+				return kind, true
 			}
 		}
 	}
-	return 0, Other, false
+	return Other, false
 }
 
 func isLatin(text string) bool {
@@ -140,8 +159,13 @@ func containsAny(text, words string) bool {
 	return slices.ContainsFunc(strings.Fields(words), func(w string) bool { return strings.Contains(text, w) })
 }
 
-// isQuestion reports whether a sentence of text plainly asks for an answer.
+// isQuestion reports whether text plainly asks for an answer, and orders nothing but a look.
 func isQuestion(text string) bool {
+	for _, action := range actions(text) {
+		if verb := strings.ToLower(word().FindString(text[action.at:])); isLatin(verb) && !among(askers+" find look read check show list say", verb) {
+			return false
+		}
+	}
 	text = strings.ToLower(withoutCode(text))
 	for sentence := range strings.FieldsFuncSeq(strings.ReplaceAll(text, ". ", "\n"), func(c rune) bool { return c == '\n' }) {
 		for _, w := range word().FindAllString(sentence, 4) {
@@ -161,16 +185,32 @@ func isQuestion(text string) bool {
 func isList(text string) bool { return listItem().MatchString(strings.TrimLeft(text, "\n")) }
 
 func asksToChangeTests(text string) bool {
-	return slices.ContainsFunc(changesTests().FindAllStringSubmatch(strings.Replace(text, commandIn(text), "", 1), -1), func(match []string) bool {
+	return testsAreBehind().MatchString(text) || slices.ContainsFunc(changesTests().FindAllStringSubmatch(strings.Replace(text, commandIn(text), "", 1), -1), func(match []string) bool {
 		denied, between, toPass := match[1]+match[4], " "+match[2]+" ", match[3]
 		return denied == "" && toPass == "" && !strings.Contains(between, " so ") && !strings.Contains(between, " not ") && !strings.Contains(between, ".")
 	})
 }
 
-func renamed(text string) (from, to string) {
-	match := renaming().FindStringSubmatch(text)
-	if match == nil || among(extensions, "."+match[1]+match[3]) && strings.Contains(text, "."+match[1]+match[3]) { // a file's name
-		return "", ""
+// renames returns a part for each name that a clause renames, or nil if it asks for more than that.
+func renames(text string) (parts []Part) {
+	at := renaming().FindStringSubmatchIndex(text)
+	if at == nil || qualifiedRename().MatchString(withoutCode(text)) {
+		return nil
 	}
-	return match[1] + match[3], match[2] + match[4]
+	match := renaming().FindStringSubmatch(text)
+	from, to, rest := match[1]+match[3], match[2]+match[4], text[max(at[5], at[9]):]
+	if among(extensions, "."+from) && strings.Contains(text, "."+from) { // a file's name
+		return nil
+	}
+	for {
+		part := newPart(text, Rename)
+		part.From, part.To = from, to
+		if parts = append(parts, part); len(parts) > 1 {
+			parts[len(parts)-1].Text = "Rename " + from + " to " + to
+		}
+		if match = nextPair().FindStringSubmatch(rest); match == nil {
+			return parts
+		}
+		from, to, rest = match[1], match[2], rest[len(match[0]):]
+	}
 }

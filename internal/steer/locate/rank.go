@@ -52,8 +52,8 @@ type Findings struct {
 	Tests []Test
 }
 
-// Find follows the clues in a part of a request and in the failure of its check, which may be zero.
-func (x *Index) Find(ctx context.Context, part intent.Part, command string, failure check.Outcome) Findings {
+// Find follows the clues in a part of a request and in the failure of its check, which may be nil.
+func (x *Index) Find(ctx context.Context, part intent.Part, command string, failure *check.Outcome) Findings {
 	var found Findings
 	var testFiles []*File
 	for _, name := range slices.Concat(part.Paths, intent.Paths(command)) {
@@ -67,13 +67,17 @@ func (x *Index) Find(ctx context.Context, part intent.Part, command string, fail
 	}
 	// A request may quote a trace of its own.
 	var frames []Test
-	for _, place := range check.Places(failure.Output + "\n" + part.Text) {
+	trace := part.Text
+	if failure != nil {
+		trace = failure.Output + "\n" + trace
+	}
+	for _, place := range check.Places(trace) {
 		if file := x.Named(ctx, place.Path); file != nil && IsSource(file.Path) {
 			frames = append(frames, Test{File: file, Line: place.Line})
 		}
 	}
-	if !failure.Passed && (failure.Output != "" || failure.TimedOut) {
-		found.Tests = x.failingTests(ctx, failure, frames, testFiles)
+	if failure != nil {
+		found.Tests = x.failingTests(ctx, *failure, frames, testFiles)
 	}
 
 	wanted, words := slices.Clone(part.Names), keywords(part.Text)
