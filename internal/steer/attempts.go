@@ -41,11 +41,17 @@ type setback struct {
 }
 
 // attempt makes at most limit attempts at a part. Its report is empty if the
-// part does not lend itself to this way of working.
-func (t *task) attempt(ctx context.Context, part intent.Part, limit int, last bool) (report string, done bool, err error) {
+// part does not lend itself to this way of working. If the model has already
+// said what it would do, the code in that answer is tried first.
+func (t *task) attempt(ctx context.Context, part intent.Part, limit int, last bool, answer string) (report string, done bool, err error) {
 	a := &attempts{task: t, part: part, last: last, tried: map[string]bool{}}
 	if a.plan = t.planFor(ctx, part); a.plan == nil {
 		return "", false, nil
+	}
+	if p, err := a.readReply(ctx, a.plan.firstQuestion(), answer); err == nil {
+		if done, err = a.try(ctx, p); err != nil {
+			return "", false, err
+		}
 	}
 	for fruitless := 0; a.made < limit && !done; {
 		q := a.nextQuestion()
@@ -93,6 +99,10 @@ func (a *attempts) propose(ctx context.Context, q question) (*proposal, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	return a.readReply(ctx, q, reply)
+}
+
+func (a *attempts) readReply(ctx context.Context, q question, reply string) (*proposal, error) {
 	p, err := q.read(reply)
 	if err == nil && q.whole == nil {
 		err = a.export(ctx, p, q.shown[0])

@@ -113,7 +113,7 @@ func (t *task) takeOver(ctx context.Context, result *agent.Result, left int) err
 		}
 		c.run(ctx)
 	}
-	report, done, err := t.attempt(ctx, t.left[part], left, true)
+	report, done, err := t.attempt(ctx, t.left[part], left, true, result.Text)
 	switch {
 	case report != "" && !isAlone:
 		result.Text = strings.TrimSpace(result.Text + "\n\n" + report)

@@ -131,10 +131,10 @@ func (t *task) doWithoutTools(ctx context.Context, part intent.Part, last bool) 
 		return "", nil
 	case part.Kind == intent.Rename:
 		return t.rename(ctx, part)
-	case t.turn.Info().Tools:
+	case t.turn.Info().Tools || off("attempts"):
 		return "", nil
 	}
-	report, _, err = t.attempt(ctx, part, t.maxAttempts(), last)
+	report, _, err = t.attempt(ctx, part, t.maxAttempts(), last, "")
 	return report, err
 }
 
