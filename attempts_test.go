@@ -355,3 +355,11 @@ func TestALineAndItsReplacementAreAChange(t *testing.T) {
 	finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), fixRequest).want(t, agent.CheckPassed, false, "lib.sh")
 	wantFile(t, dir, "lib.sh", fixedLibrary)
 }
+
+func TestAScriptThatTheCheckRunsIsATest(t *testing.T) {
+	const script = ". ./lib.sh\nmain() {\n\t[ $(add 2 3) = 5 ] || { echo check.sh:3: wrong; exit 1; }\n}\nmain\n"
+	model := llmtest.Script(llmtest.Say("```sh\nmain() {\n\ttrue\n}\n```"), addWith("+"))
+	dir := folder(t, "lib.sh", buggyLibrary, "check.sh", script)
+	finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), "Make `sh check.sh` pass").want(t, agent.CheckPassed, false, "lib.sh")
+	wantFile(t, dir, "check.sh", script)
+}

@@ -41,7 +41,7 @@ type Options struct {
 	// retries, make MalformedRetries negative.
 	Limits agent.Limits
 	// Attempts is how often a request may try to get its check to pass. 0 means
-	// 10 for a local model and 1 for a hosted one, whose tries cost money.
+	// 10 for a local model, and no extra ones for a hosted model, which costs money.
 	Attempts int
 
 	// SystemPrompt replaces the built-in instructions. The workspace,

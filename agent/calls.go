@@ -37,7 +37,7 @@ func (r *request) runCalls(ctx context.Context, calls []llm.Call) error {
 		rest = rest[len(batch):]
 		r.execute(ctx, batch, limit)
 		for i := range batch {
-			r.report(ctx, &batch[i], limit, len(rest) == 0 && i == len(batch)-1)
+			r.report(ctx, &batch[i], limit)
 		}
 	}
 
@@ -114,8 +114,8 @@ func (j *job) outcome() tool.Result {
 	return j.result
 }
 
-// report adds a job's result to the history. The round's last one carries the guide's reminder.
-func (r *request) report(ctx context.Context, j *job, limit int, last bool) {
+// report adds a job's result to the history.
+func (r *request) report(ctx context.Context, j *job, limit int) {
 	result := j.outcome()
 	// The slack spares a tool that kept to the limit and added a line about it.
 	result.Text = cmp.Or(tool.Clip(result.Text, limit+limit/4), "(no output)")
@@ -125,15 +125,7 @@ func (r *request) report(ctx context.Context, j *job, limit int, last bool) {
 	if j.call.Invalid == "" && ctx.Err() == nil {
 		r.guide.AfterResult(ctx, j.call, &result)
 	}
-
-	message := resultMessage(j.call, result)
-	if last {
-		var reminder string
-		if reminder, r.stuck = r.guide.AfterRound(); reminder != "" {
-			message.Parts = append(message.Parts, llm.Part{Reminder: reminder})
-		}
-	}
-	r.add(message)
+	r.add(resultMessage(j.call, result))
 	r.emit(ToolResult{j.call.ID, j.call.Name, result})
 }
 

@@ -21,9 +21,8 @@ type Guide interface {
 	BeforeReply(ctx context.Context) (_ context.Context, giveUp bool)
 	// AfterResult may amend a call's result before it enters the history.
 	AfterResult(ctx context.Context, call llm.Call, result *tool.Result)
-	// AfterRound returns a reminder to send with a round's last result, and
-	// whether the model is going round in circles and should be stopped.
-	AfterRound() (reminder string, stuck bool)
+	// AfterRound reports whether the model is going round in circles, and should be stopped.
+	AfterRound() (stuck bool)
 	// AtEnd is called when the model has answered or was stopped, and may amend
 	// the result. If mayGoOn is true, a reminder sends the model back to work.
 	AtEnd(ctx context.Context, result *Result, mayGoOn bool) (reminder string, err error)
@@ -81,6 +80,6 @@ type unguided struct{}
 func (unguided) Begin(context.Context, Turn) (string, error)             { return "", nil }
 func (unguided) BeforeReply(ctx context.Context) (context.Context, bool) { return ctx, false }
 func (unguided) AfterResult(context.Context, llm.Call, *tool.Result)     {}
-func (unguided) AfterRound() (string, bool)                              { return "", false }
+func (unguided) AfterRound() bool                                        { return false }
 func (unguided) AtEnd(context.Context, *Result, bool) (string, error)    { return "", nil }
 func (unguided) HistoryChanged([]llm.Message)                            {}

@@ -123,7 +123,7 @@ func (r *request) converse(ctx context.Context) (Result, error) {
 			if err := r.runCalls(ctx, calls); err != nil {
 				return Result{}, err
 			}
-			if r.stuck {
+			if r.guide.AfterRound() {
 				return r.sumUp(ctx, StopRepeats, repeatsReminder)
 			}
 		case text != "":

@@ -27,8 +27,7 @@ type request struct {
 	malformed int // unusable replies in a row
 	tolerated int // a history size that compaction has failed to improve on
 
-	cut   bool // the last reply ran into the token limit
-	stuck bool // the guide has seen the model go round in circles
+	cut bool // the last reply ran into the token limit
 
 	askedAgain, anyCallRan, warnedOfLog bool
 }

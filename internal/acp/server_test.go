@@ -67,7 +67,7 @@ func TestATaskIsShownUndoneAndLoaded(t *testing.T) {
 		check(t, e.load(e.id))
 		replayed := e.transcript()
 		contains(t, replayed, "user: Change it\nthought: Look first.\nagent: Reading.\ncall(read)", "call(execute): run cat a.txt\nupdate(completed)", "agent: Done.")
-		if strings.Contains(replayed, "STATE") || strings.Contains(replayed, "Files in the workspace") {
+		if strings.Contains(replayed, "Files in the workspace") {
 			t.Errorf("reminders were replayed:\n%s", replayed)
 		}
 	}

@@ -103,7 +103,7 @@ func (inv *invocation) command() *cobra.Command {
 	settings.String("sandbox", "", "`NAME`: auto (default), bwrap, landlock, macos, docker, podman or none")
 	settings.String("context", "", "the context window, `N` tokens")
 	settings.String("think", "", "`LEVEL`: off, on, low, medium or high")
-	settings.String("attempts", "", "try at most `N` times to get the check to pass (10 locally, 1 if hosted)")
+	settings.String("attempts", "", "try at most `N` times to get the check to pass (default 10; no extra tries if hosted)")
 	settings.Bool("setup", false, "agree to install Ollama and download a model if need be")
 	settings.Bool("plain", false, "no colour, no palette, plain line input")
 	inv.settings = settings

@@ -11,7 +11,7 @@ import (
 )
 
 // replySchema allows an answer, or one call with the tool's name first.
-func replySchema(req llm.Request, allowed Choices) json.RawMessage {
+func replySchema(req llm.Request, allowed Forms) json.RawMessage {
 	var choices []string
 	for _, tool := range req.Tools {
 		if forms := argumentForms(tool, allowed); len(forms) > 0 && !req.AnswerOnly {
@@ -21,20 +21,14 @@ func replySchema(req llm.Request, allowed Choices) json.RawMessage {
 			}, []string{"name", "arguments"}))
 		}
 	}
-	if len(choices) == 0 || !allowed.MustCall {
-		choices = append(choices, objectGrammar(loose.Object{{Key: "answer", Value: `{"type":"string"}`}}, []string{"answer"}))
-	}
+	choices = append(choices, objectGrammar(loose.Object{{Key: "answer", Value: `{"type":"string"}`}}, []string{"answer"}))
 	return json.RawMessage(anyOf(choices))
 }
 
 // argumentForms returns a grammar for each form that a call of tool may take just now.
-func argumentForms(tool llm.ToolSpec, allowed Choices) (grammars []string) {
-	forms := AnyForm()
-	if allowed.Forms != nil {
-		forms = allowed.Forms(tool.Name)
-	}
+func argumentForms(tool llm.ToolSpec, allowed Forms) (grammars []string) {
 	params := parseSchema(string(tool.Schema))
-	for _, form := range forms {
+	for _, form := range allowed(tool.Name) {
 		grammars = append(grammars, params.objectGrammar(form))
 	}
 	return grammars

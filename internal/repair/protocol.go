@@ -23,7 +23,7 @@ func textProtocol(model llm.Model, name string) llm.Model {
 		plain.Tools, plain.Messages = nil, append(exampleTurns(req.Tools), plainHistory(req.Messages)...)
 		if len(req.Tools) > 0 {
 			plain.System = strings.TrimLeft(req.System+"\n\n"+instructions(req.Tools), "\n")
-			plain.Schema = replySchema(req, choicesOf(ctx))
+			plain.Schema = replySchema(req, formsOf(ctx))
 		}
 		reply, found, err := scan(ctx, model, plain, options, emit)
 		if err != nil {
@@ -40,11 +40,7 @@ func textProtocol(model llm.Model, name string) llm.Model {
 // plainHistory returns a history with its calls and results as text.
 func plainHistory(history []llm.Message) []llm.Message {
 	plain := make([]llm.Message, 0, len(history))
-	request := ""
 	for i, message := range history {
-		if message.IsRequest() {
-			request = message.Text()
-		}
 		switch message.Role {
 		case llm.Assistant:
 			plain = append(plain, plainReply(message))
@@ -53,7 +49,7 @@ func plainHistory(history []llm.Message) []llm.Message {
 				plain = append(plain, llm.Message{Role: llm.User})
 			}
 			last := &plain[len(plain)-1]
-			last.Parts = append(last.Parts, llm.Part{Text: resultText(message.Result.Name, message.Content()) + recall(request, message)})
+			last.Parts = append(last.Parts, llm.Part{Text: resultText(message.Result.Name, message.Content())})
 			for _, image := range message.Images() {
 				last.Parts = append(last.Parts, llm.Part{Image: &image})
 			}

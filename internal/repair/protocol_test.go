@@ -81,7 +81,7 @@ func TestReplySchema(t *testing.T) {
 	} {
 		var schema jsonschema.Schema
 		var reply any
-		text := replySchema(llm.Request{Tools: tools, AnswerOnly: c.answerOnly}, Choices{})
+		text := replySchema(llm.Request{Tools: tools, AnswerOnly: c.answerOnly}, AnyForm)
 		if json.Unmarshal(text, &schema) != nil || json.Unmarshal([]byte(c.reply), &reply) != nil {
 			t.Fatalf("not JSON: %s or %s", text, c.reply)
 		}
@@ -95,7 +95,7 @@ func TestReplySchema(t *testing.T) {
 	}
 	// A grammar puts required properties first.
 	forms := func(string) []Form { return []Form{{"old": `{"type":"string"}`}} }
-	if text := replySchema(request(), Choices{Forms: forms}); !strings.Contains(string(text), `"required":["path","old","new"]`) {
+	if text := replySchema(request(), forms); !strings.Contains(string(text), `"required":["path","old","new"]`) {
 		t.Errorf("a grammar would put new before old: %s", text)
 	}
 }

@@ -63,12 +63,3 @@ func signature(tool llm.ToolSpec) string {
 func resultText(tool, result string) string {
 	return "Result of " + tool + ":\n" + result
 }
-
-// recall repeats a short request after a long result, in which a small model loses sight of it.
-func recall(request string, result llm.Message) string {
-	const short, long = 300, 600 // bytes
-	if request == "" || len(request) > short || len(result.Text()) < long {
-		return ""
-	}
-	return "\n\nThe request was: " + request
-}

@@ -110,7 +110,7 @@ func (a *attempts) readReply(ctx context.Context, q question, reply string) (*pr
 	if err != nil {
 		return nil, err
 	}
-	if q.angle == anew && a.part.Kind == intent.Fix {
+	if q.anew && a.part.Kind == intent.Fix {
 		p.reason = "It was written anew, so look for what the tests do not cover."
 	}
 	if a.tried[p.key()] {

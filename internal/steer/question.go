@@ -1,9 +1,6 @@
 package steer
 
 import (
-	"os"
-	"strings"
-
 	"miniagentic/internal/code"
 	"miniagentic/internal/steer/intent"
 	"miniagentic/internal/steer/locate"
@@ -20,7 +17,8 @@ type question struct {
 	whole *locate.File
 	// onTopOf is the attempt whose code is shown, if that is not the code in the files.
 	onTopOf *proposal
-	angle   angle
+	// anew hides the main definition's body, which the model would copy along with its bug.
+	anew bool
 	// quoted are the names of tests and their helpers, which the reply may repeat.
 	quoted []string
 }
@@ -43,8 +41,7 @@ func (a *attempts) nextQuestion() question {
 	if a.made > 0 {
 		q.temperature = min(0.5+0.1*float64(a.made), 0.9)
 	}
-	if s := a.setback; s != nil && !s.followed && !off("follow") && (s.failure.IsEasyToMend() || p.failure == nil && p.part.Kind != intent.Fix || p.part.New != "" || p.unwritten && p.asked%2 == 1 || p.asked%4 == 3) {
-		// The newest failure is worth showing where it is easy to mend, and now and then anyway.
+	if s := a.setback; s != nil && !s.followed && p.isWorthFollowing(s) {
 		q.follow(s.proposal)
 		failure, s.followed = &s.failure, true
 	} else {
@@ -53,7 +50,7 @@ func (a *attempts) nextQuestion() question {
 		}
 		if p.whole == nil {
 			q.shown = p.pages[page]
-			q.angle = p.angleFor(q.shown[0], p.visits[page])
+			q.anew = p.isTimeToStartAnew(q.shown[0], p.visits[page])
 		}
 		p.visits[page]++
 		p.asked++
@@ -63,48 +60,32 @@ func (a *attempts) nextQuestion() question {
 	return q
 }
 
-func off(name string) bool { return strings.Contains(os.Getenv("OFF"), name) } // TUNING
+// isWorthFollowing reports whether to ask for a failed attempt to be mended. A
+// small model mostly does better with a fresh start, unless the fault is a slip
+// or the attempt's failure is the only evidence that there is.
+func (p *plan) isWorthFollowing(s *setback) bool {
+	switch {
+	case s.failure.IsEasyToMend(), p.part.New != "":
+		return true
+	case p.failure == nil:
+		return p.part.Kind != intent.Fix
+	case p.unwritten:
+		return p.asked%2 == 1
+	}
+	return p.asked%4 == 3
+}
 
-// angle is a way of asking about a definition.
-type angle int
-
-const (
-	// mend shows the definition and its failure, and asks for all of it.
-	mend angle = iota
-	// anew hides the body, which the model would copy along with its bug.
-	anew
-	// oneLine asks only for the wrong line and its replacement, which takes a fraction of the time.
-	oneLine
-)
-
-// angleFor chooses the angle of a visit to a definition. A function that is
-// written anew keeps only what its documentation and tests say, so outside a
-// file that holds little else, mending is tried three times first.
-func (p *plan) angleFor(s locate.Suspect, visit int) angle {
+// isTimeToStartAnew reports whether to hide a function's body at this visit. A
+// function that is written anew keeps only what its documentation and tests
+// say, so outside a file that holds little else, mending is tried three times first.
+func (p *plan) isTimeToStartAnew(s locate.Suspect, visit int) bool {
 	const short = 900 // bytes
-	if p.failure == nil && p.part.Kind == intent.Fix && visit > 0 {
-		return oneLine
-	}
-	if p.failure == nil || p.unwritten || p.part.New != "" || s.Kind != code.Function {
-		return mend
-	}
 	documentation, bare := code.SplitDocumentation(s.File.Path, s.Definition)
-	angles := []angle{mend, oneLine, oneLine}
-	switch isAlone := len(s.File.Text) <= shortFile && len(s.File.Definitions) <= fewDefinitions; {
-	case len(bare) > short:
-		angles = []angle{oneLine, mend, oneLine}
-	case isAlone:
-		angles = []angle{mend, anew, oneLine, anew, oneLine}
-	case documentation != "":
-		angles = []angle{mend, oneLine, mend, anew}
+	if p.failure == nil || p.unwritten || p.part.New != "" || s.Kind != code.Function || len(bare) > short {
+		return false
 	}
-	if p.part.Kind != intent.Fix && len(bare) > short && visit == 0 {
-		return mend
-	}
-	if a := angles[visit%len(angles)]; !(a == anew && off("anew")) && !(a == oneLine && off("line")) {
-		return a
-	}
-	return mend
+	isAlone := len(s.File.Text) <= shortFile && len(s.File.Definitions) <= fewDefinitions
+	return visit%2 == 1 && (isAlone || documentation != "" && visit >= 3)
 }
 
 // follow makes the question about an attempt's code, in place of the code in the files.

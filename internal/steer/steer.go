@@ -131,7 +131,7 @@ func (t *task) doWithoutTools(ctx context.Context, part intent.Part, last bool) 
 		return "", nil
 	case part.Kind == intent.Rename:
 		return t.rename(ctx, part)
-	case t.turn.Info().Tools || off("attempts"):
+	case t.turn.Info().Tools:
 		return "", nil
 	}
 	report, _, err = t.attempt(ctx, part, t.maxAttempts(), last, "")
@@ -175,6 +175,5 @@ func (g *Guide) HistoryChanged(history []llm.Message) {
 	g.project.Files.Seen.Retain(isReadable)
 	if g.task != nil {
 		g.task.repeats.retain(isReadable)
-		g.task.toldState = ""
 	}
 }

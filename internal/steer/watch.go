@@ -3,22 +3,16 @@ package steer
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"miniagentic/internal/sandbox"
 	"miniagentic/internal/steer/intent"
 	"miniagentic/internal/steer/locate"
-	"miniagentic/internal/termtext"
 	"miniagentic/internal/toolbox"
 	"miniagentic/llm"
 	"miniagentic/tool"
 )
-
-// maxSecondTries is how often a request holds a model to another call after a
-// refused change. Pressed harder, small ones change something at random.
-const maxSecondTries = 2
 
 // watch is what has been seen of a model at work with its tools.
 type watch struct {
@@ -31,13 +25,8 @@ type watch struct {
 	modelSawFailure bool // it has run the check itself since its last change
 	replies, rounds int  // replies counts the malformed ones too
 	refusals        int  // changes to files that were refused
-	justRefused     bool
 	// mayHaveChanged is true if a command ran whose changes nobody recorded.
 	mayHaveChanged bool
-
-	lastExit  *tool.Exit
-	unchecked bool // code has changed since a command last succeeded
-	toldState string
 }
 
 // AfterResult takes note of a call of the model's.
@@ -54,13 +43,11 @@ func (g *Guide) AfterResult(ctx context.Context, call llm.Call, result *tool.Res
 	case tool.Writes:
 		if result.Failed {
 			t.refusals++
-			t.justRefused = true
 		}
 	}
 	if len(result.Changed) > 0 {
 		t.outdate()
 		t.modelSawFailure = false
-		t.unchecked = t.unchecked || slices.ContainsFunc(result.Changed, locate.IsSource)
 	}
 	if result.Exit != nil {
 		t.noteCommand(call, *result)
@@ -73,7 +60,6 @@ func (g *Guide) AfterResult(ctx context.Context, call llm.Call, result *tool.Res
 }
 
 func (t *task) noteCommand(call llm.Call, result tool.Result) {
-	t.lastExit, t.unchecked = result.Exit, t.unchecked && (result.Failed || len(result.Changed) > 0)
 	t.commandFailed = t.commandFailed || result.Failed
 	var in toolbox.RunArgs
 	c := &t.check
@@ -89,22 +75,8 @@ func (t *task) noteCommand(call llm.Call, result tool.Result) {
 	}
 }
 
-// AfterRound returns the STATE line if it has changed: what a small model tends to lose track of.
-func (g *Guide) AfterRound() (reminder string, stuck bool) {
-	t := g.task
-	t.rounds++
-	var facts []string
-	if changed := g.project.Files.Changed.Paths(); len(changed) > 0 {
-		facts = append(facts, "changed: "+termtext.List(changed, 8))
-	}
-	if t.lastExit != nil {
-		facts = append(facts, fmt.Sprintf("last exit code: %d", t.lastExit.Code))
-	}
-	if t.unchecked && !t.check.disabled {
-		facts = append(facts, "check pending")
-	}
-	if state := "STATE " + strings.Join(facts, "; "); len(facts) > 0 && state != t.toldState {
-		reminder, t.toldState = state, state
-	}
-	return reminder, t.repeats.endRound()
+// AfterRound reports whether the model is going round in circles.
+func (g *Guide) AfterRound() (stuck bool) {
+	g.task.rounds++
+	return g.task.repeats.endRound()
 }

@@ -28,13 +28,13 @@ func (a *attempts) word(q question, failure *check.Outcome) string {
 		opening, closing = "", opening
 	}
 	sections := []string{opening, q.documentation()}
-	if len(p.Tests) > 0 && !off("test") {
+	if len(p.Tests) > 0 {
 		sections = append(sections, "From the test:\n"+fenced(p.Tests[0].File.Path, p.testExcerpt()))
 	}
 	sections = append(sections, q.code())
 	// Of code that is yet to be written, the failure says nothing that the test does not.
 	isUnwritten := len(p.Tests) > 0 && q.onTopOf == nil && (p.unwritten || p.part.New != "" || p.part.Kind == intent.Change && len(a.kept) == 0 && p.asked == 1)
-	showFailure := failure != nil && q.angle != anew && !isUnwritten
+	showFailure := failure != nil && !q.anew && !isUnwritten
 	if showFailure {
 		sections = append(sections, "The test fails:\n"+fenced("", withTestLines(failure.Excerpt(failureShown), p.Tests)))
 	}
@@ -104,7 +104,7 @@ func (q question) extract(file *locate.File) string {
 		text := s.Text
 		if s.Definition == q.shown[0].Definition && q.part.New == "" {
 			_, text = code.SplitDocumentation(file.Path, s.Definition)
-			if s.Text = text; q.angle == anew {
+			if s.Text = text; q.anew {
 				text = code.Outline(file.Path, s.Definition)
 			}
 		}
@@ -124,7 +124,7 @@ func (q question) extract(file *locate.File) string {
 
 func (q question) instruction(failing bool) string {
 	explain := ""
-	if (failing || q.part.Kind == intent.Fix && q.angle != anew) && !off("sentence") {
+	if failing || q.part.Kind == intent.Fix && !q.anew {
 		explain = "Say in one sentence what is wrong. "
 	}
 	const bare = " in one code block, with no comments or examples."
@@ -133,9 +133,7 @@ func (q question) instruction(failing bool) string {
 		return fmt.Sprintf("%sWrite all of %s in one code block.", explain, path.Base(q.whole.Path))
 	case q.part.ChangesTests:
 		return explain + "Write only the new or changed tests in one code block."
-	case q.angle == oneLine:
-		return explain + "Then copy only the wrong line into one code block, and write its replacement in a second code block. Do not repeat the function."
-	case q.angle == anew:
+	case q.anew:
 		return "Write the function `" + q.shown[0].Name + "`, keeping its signature," + bare
 	case q.part.New != "" && q.onTopOf == nil:
 		return "Write only `" + q.part.New + "`, as simply as you can, in one code block, with no examples."

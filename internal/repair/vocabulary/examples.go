@@ -15,7 +15,7 @@ type Step struct{ Tool, Args, Result string }
 // Without the edit, it reads a file and then only claims the change.
 var Examples = []Example{
 	{"Run git status", []Step{
-		{"run", `{"command": "git status"}`, "exit_code=0\nnothing to commit\n\nSTATE last exit code: 0"},
+		{"run", `{"command": "git status"}`, "exit_code=0\nnothing to commit"},
 	}, "There is nothing to commit."},
 	{"Make area in shapes.py use the height", []Step{
 		{"read", `{"path": "shapes.py"}`, "1|def area(w, h):\n2|    return w * w"},

@@ -54,8 +54,6 @@ type Part struct {
 	Creates bool
 	// ChangesTests is true if it asks for a change to tests, and AboutProse if to documentation or comments.
 	ChangesTests, AboutProse bool
-	// OnWholeFiles is true if it asks to run, move or delete, for which nothing need be read.
-	OnWholeFiles bool
 }
 
 // IsChange reports whether the part is known to ask for a change.
@@ -182,7 +180,7 @@ func isAnotherJob(clause Part, earlier string, earlierKind Kind) bool {
 func newPart(text string, kind Kind) Part {
 	p := Part{Text: strings.TrimSpace(danglingJoin().ReplaceAllString(text, "")), Kind: kind}
 	p.Names, p.Paths = namesIn(strings.Replace(p.Text, commandIn(p.Text), "", 1))
-	p.Creates, p.OnWholeFiles = creates().MatchString(p.Text), onWholeFiles().MatchString(p.Text)
+	p.Creates = creates().MatchString(p.Text)
 	p.ChangesTests, p.AboutProse = asksToChangeTests(p.Text), aboutProse().MatchString(withoutCode(p.Text))
 	if kind == Change {
 		p.New = cmp.Or(firstGroup(newDefinition().FindStringSubmatch(p.Text)), strings.TrimRight(firstGroup(mentionsNew().FindStringSubmatch(p.Text)), "(`"))

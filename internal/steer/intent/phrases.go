@@ -72,7 +72,6 @@ var (
 	aboutProse      = pattern(`(?i)\b(readme|changelog|licen[cs]e|typo)\b|\b(update|write|fix|improve|to|in) (the )?(docs|documentation)\b|\b(add|update|write|fix|improve)( \w+){0,2} (docstring|comment)s?\b`)
 	passOrFail      = pattern(`(?i)\b(pass|fail|succeed|échou)|失败|通过`)
 	creates         = pattern(`(?i)\b(create|write|add|new|make)\b|crée|écri|ajoute|创建|新建|写`)
-	onWholeFiles    = pattern(`(?i)^\W*(please )?(run|execute|rename|move|copy|delete|lance|exécute|renomme|supprime)\b`)
 	danglingJoin    = pattern(`(?i)([\s,;，]|\b(and|then|also|et|puis|please)\b|\n\s*([-*]|\d+[.)]))+$`)
 	listItem        = pattern(`^\s*([-*]|\d+[.)])\s`)
 

@@ -52,6 +52,8 @@ type Index struct {
 	files   map[string]*File // nil for a path that cannot be used
 	sources []string
 	listed  bool
+	// scripts are the files that the check names.
+	scripts []string
 }
 
 // NewIndex returns an index of ws. It does no I/O.
@@ -109,6 +111,12 @@ func (x *Index) Sources(ctx context.Context) []string {
 // Tests lists the source files that are tests.
 func (x *Index) Tests(ctx context.Context) []string {
 	return slices.DeleteFunc(slices.Clone(x.Sources(ctx)), func(name string) bool { return !code.IsTest(name) })
+}
+
+// isTest also knows a script such as check.py for a test, if the check runs it.
+func (x *Index) isTest(name string) bool {
+	base := path.Base(name)
+	return code.IsTest(name) || slices.Contains(x.scripts, name) && (strings.Contains(base, "check") || strings.Contains(base, "test") || strings.HasPrefix(base, "verify"))
 }
 
 // IsSource reports whether a path holds code that is the project's own.

@@ -56,10 +56,11 @@ type Findings struct {
 func (x *Index) Find(ctx context.Context, part intent.Part, command string, failure *check.Outcome) Findings {
 	var found Findings
 	var testFiles []*File
+	x.scripts = intent.Paths(command)
 	for _, name := range slices.Concat(part.Paths, intent.Paths(command)) {
 		switch file := x.Named(ctx, name); {
 		case file == nil:
-		case code.IsTest(file.Path):
+		case x.isTest(file.Path):
 			testFiles = append(testFiles, file)
 		case slices.Contains(part.Paths, name) && !slices.Contains(found.Files, file):
 			found.Files = append(found.Files, file)
@@ -123,7 +124,7 @@ func newRanking(x *Index, named []*File, tests []Test) *ranking {
 
 func (r *ranking) takeInNewFiles() {
 	for _, file := range r.index.loaded() {
-		if r.known[file] || code.IsTest(file.Path) || strings.HasSuffix(file.Path, ".d.ts") {
+		if r.known[file] || r.index.isTest(file.Path) || strings.HasSuffix(file.Path, ".d.ts") {
 			continue
 		}
 		r.known[file] = true

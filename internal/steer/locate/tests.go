@@ -46,7 +46,7 @@ func (x *Index) failingTests(ctx context.Context, failure check.Outcome, frames 
 		}
 	}
 	x.loadDefining(ctx, names)
-	frames = slices.DeleteFunc(slices.Clone(frames), func(frame Test) bool { return !code.IsTest(frame.File.Path) })
+	frames = slices.DeleteFunc(slices.Clone(frames), func(frame Test) bool { return !x.isTest(frame.File.Path) })
 	var helpers []Test
 	for _, frame := range frames {
 		if test := testAround(frame.File, frame.Line); test.Name == "" || slices.Contains(names, test.Name) {
@@ -58,7 +58,7 @@ func (x *Index) failingTests(ctx context.Context, failure check.Outcome, frames 
 	for _, file := range x.loaded() {
 		for _, d := range file.Definitions {
 			isFound := slices.ContainsFunc(tests, func(test Test) bool { return test.Name == d.Name })
-			if d.Kind == code.Function && code.IsTest(file.Path) && slices.Contains(names, d.Name) && !isFound {
+			if d.Kind == code.Function && x.isTest(file.Path) && slices.Contains(names, d.Name) && !isFound {
 				add(Test{File: file, Name: d.Name, Text: d.Text, First: d.First})
 			}
 		}

@@ -3,7 +3,7 @@ package miniagentic_test
 import (
 	"context"
 	"encoding/json"
-	"strings"
+	"fmt"
 	"testing"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -39,31 +39,10 @@ func TestTheGrammarAllowsOnlyCallsThatCanWork(t *testing.T) {
 		{read: true, readIgnored: true, readAbsent: false, edit: false, write: true, writeAway: false},
 		{read: true, edit: true, editRange: true, editNowhere: false},
 		{read: false, edit: true, answer: true}, // after a repeat
-		{read: true, answer: false},             // after a refused change
+		{read: true},
 		{read: true, readAbsent: true, answer: true},
 	} {
 		wantGrammar(t, model.Requests()[n], replies)
-	}
-}
-
-func TestTheGrammarStartsWithTheFileThatIsNamed(t *testing.T) {
-	const (
-		read   = `{"name":"read","arguments":{"path":"a.txt"}}`
-		other  = `{"name":"read","arguments":{"path":"b.txt"}}`
-		run    = `{"name":"run","arguments":{"command":"ls"}}`
-		write  = `{"name":"write","arguments":{"path":"a.txt","content":""}}`
-		answer = `{"answer":"done"}`
-	)
-	model := llmtest.Script(llmtest.Say(read), llmtest.Say(answer), llmtest.Say(answer), llmtest.Say(answer))
-	dir := folder(t, "a.txt", "a", "b.txt", "b", ".env", "KEY=1")
-	agent := start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir})
-	ask(t, agent, "What is in `a.txt`?")
-	ask(t, agent, "Is a.txt like c.txt? Leave .env alone.")
-	ask(t, agent, "Run b.txt")
-
-	wantGrammar(t, model.Requests()[0], map[string]bool{read: true, run: false, other: false, write: false, answer: false})
-	for _, later := range model.Requests()[1:] {
-		wantGrammar(t, later, map[string]bool{other: true, answer: true})
 	}
 }
 
@@ -82,14 +61,14 @@ func wantGrammar(t *testing.T, req llm.Request, replies map[string]bool) {
 	}
 }
 
-func TestALongResultEndsWithTheRequest(t *testing.T) {
-	for lines, repeated := range map[int]bool{1: false, 100: true} {
-		model := llmtest.Script(llmtest.Say(`{"name":"read","arguments":{"path":"a.txt"}}`), llmtest.Say(`{"answer":"done"}`))
-		dir := folder(t, "a.txt", strings.Repeat("a line\n", lines))
-		ask(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), "Count them")
-		sent := model.Requests()[1].Messages
-		if result := sent[len(sent)-1].Content(); strings.HasSuffix(result, "Count them") != repeated {
-			t.Errorf("%d lines: %s", lines, result)
-		}
+func TestInALargeProjectASearchOpensTheWayToWhatItFinds(t *testing.T) {
+	files := []string{"z/deep.txt", "needle"}
+	for i := range 600 {
+		files = append(files, fmt.Sprintf("a/%d.txt", i), "hay")
 	}
+	model := llmtest.Script(llmtest.Say(`{"name":"grep","arguments":{"pattern":"needle"}}`), llmtest.Say(`{"answer":"done"}`))
+	ask(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: folder(t, files...)}), "go")
+	wantGrammar(t, model.Requests()[1], map[string]bool{
+		`{"name":"read","arguments":{"path":"z/deep.txt"}}`: true, `{"name":"read","arguments":{"path":"z/made-up.txt"}}`: false,
+	})
 }

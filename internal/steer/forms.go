@@ -10,7 +10,6 @@ import (
 	"miniagentic/internal/repair"
 	"miniagentic/internal/steer/intent"
 	"miniagentic/llm"
-	"miniagentic/workspace"
 )
 
 // maxChoices bounds a list of paths, since a grammar grows slow with its size.
@@ -23,38 +22,14 @@ func (g *Guide) BeforeReply(ctx context.Context) (_ context.Context, giveUp bool
 	if t.isStumbling() {
 		return ctx, true
 	}
-	choices := repair.Choices{Forms: t.forms, MustCall: t.justRefused && t.refusals <= maxSecondTries}
-	t.replies, t.justRefused = t.replies+1, false
-	// Left free, small models answer from imagination, or try to overwrite the file.
-	if unread := t.namedAndUnread(); len(unread) > 0 {
-		choices.MustCall, choices.Forms = true, func(name string) []repair.Form {
-			if name != "read" {
-				return nil
-			}
-			return []repair.Form{{"path": oneOf(unread)}}
-		}
-	}
-	return repair.WithChoices(ctx, choices), false
+	t.replies++
+	return repair.WithForms(ctx, t.forms), false
 }
 
 // isStumbling reports whether a local model has trouble with its tools, on a task
 // that attempts can take over. Each round of that takes as long as an attempt.
 func (t *task) isStumbling() bool {
-	return t.canTakeOver && t.maxAttempts() > 1 && len(t.changedCode()) == 0 && (t.replies > t.rounds && !t.reminded || t.refusals >= maxSecondTries)
-}
-
-// namedAndUnread lists the files with which the first reply should start.
-func (t *task) namedAndUnread() (paths []string) {
-	if _, canRead := t.project.BuiltIn("read"); !canRead || t.rounds > 0 || t.reminded || len(t.left) == 0 || t.left[0].OnWholeFiles {
-		return nil
-	}
-	for _, name := range t.existing(t.left[0].Paths) {
-		target, _ := t.project.Workspace.Target(name)
-		if _, seen := t.project.Files.Seen.Of(target); !seen && !workspace.IsSecret(name) && !workspace.IsSecret(target) {
-			paths = append(paths, name)
-		}
-	}
-	return paths
+	return t.canTakeOver && t.maxAttempts() > 1 && len(t.changedCode()) == 0 && (t.replies > t.rounds && !t.reminded || t.refusals > 1)
 }
 
 // forms holds a tool to the calls that can work just now.
@@ -65,7 +40,7 @@ func (t *task) forms(name string) []repair.Form {
 	case name == t.repeats.lastTool:
 		return nil
 	case !isBuiltIn:
-		return repair.AnyForm()
+		return repair.AnyForm(name)
 	case t.request.Question && (name == "edit" || name == "write" || name == "mkdir"):
 		return nil
 	case t.request.Question && name == "run" && t.rounds == 0: // before it has looked, it starts whatever there is
@@ -95,7 +70,7 @@ func (t *task) forms(name string) []repair.Form {
 			return []repair.Form{{"timeout": repair.Absent, "background": repair.Absent, "network": repair.Absent}}
 		}
 	}
-	return repair.AnyForm()
+	return repair.AnyForm(name)
 }
 
 // readable lists the files that the model may ask to read. Those that the
