@@ -363,3 +363,16 @@ func TestAScriptThatTheCheckRunsIsATest(t *testing.T) {
 	finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), "Make `sh check.sh` pass").want(t, agent.CheckPassed, false, "lib.sh")
 	wantFile(t, dir, "check.sh", script)
 }
+
+func TestWhatOnlyTheFailingTestsLeadToIsShownFirst(t *testing.T) {
+	testenv.Program(t, "node")
+	padding := "// " + strings.Repeat("-", 2000) + "\n\n"
+	dir := folder(t, "package.json", `{"scripts":{"test":"runner"}}`,
+		"index.js", padding+"function tidy (text) {\n  return text.trim()\n}\n\nfunction shout (text) {\n  return text.toLowerCase()\n}\n\n"+
+			"function format (text) {\n  return shout(tidy(text))\n}\n\nmodule.exports = format\nmodule.exports.tidy = tidy\n",
+		"test/a.test.js", "const { test } = require('node:test')\nconst assert = require('node:assert')\nconst lib = require('..')\n\n"+
+			"test('trims', () => {\n  assert.equal(lib.tidy(' a'), 'a')\n})\n\ntest('is loud', () => {\n  assert.equal(lib('a'), 'A')\n})\n")
+	model := llmtest.Script(llmtest.Say("```js\nfunction shout (text) {\n  return text.toUpperCase()\n}\n```"))
+	finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), "The tests fail.").want(t, agent.CheckPassed, false, "index.js")
+	expect(t, lastSent(model), "toLowerCase", true)
+}

@@ -137,43 +137,50 @@ func (t *task) chooseWholeFile(p *plan, part intent.Part) bool {
 	return p.whole != nil
 }
 
-// paged groups the suspects that are worth a look into pages that are quick to read.
+// paged groups the suspects that are worth a look into pages that are quick to
+// read. Each page starts with the likeliest one that is left.
 func paged(suspects []locate.Suspect) (pages [][]locate.Suspect) {
-	const maxPages, worthALook, maxValue = 3, 0.2, 200
-	var shown []locate.Suspect
-	room := 0
-	for _, s := range suspects {
-		overlaps := slices.ContainsFunc(shown, func(other locate.Suspect) bool {
-			return other.File == s.File && other.First <= s.Last && s.First <= other.Last
-		})
-		switch last := len(pages) - 1; {
-		case overlaps || len(s.Text) > maxDefinition || s.Score < suspects[0].Score*worthALook:
-			continue
-		case last >= 0 && s.Kind == code.Value && !s.Named && len(s.Text) > maxValue && s.Score < suspects[0].Score*0.6:
-			continue
-		case last >= 0 && len(s.Text) <= room && belongsWith(s, pages[last][0]):
-			pages[last], room = append(pages[last], s), room-len(s.Text)
-		case len(pages) < maxPages:
-			_, bare := code.SplitDocumentation(s.File.Path, s.Definition)
-			pages, room = append(pages, []locate.Suspect{s}), pageSize-len(bare)
+	const maxPages, worthALook = 5, 0.2
+	left := slices.DeleteFunc(slices.Clone(suspects), func(s locate.Suspect) bool {
+		return len(s.Text) > maxDefinition || s.Score < suspects[0].Score*worthALook
+	})
+	for len(left) > 0 && len(pages) < maxPages {
+		var page []locate.Suspect
+		for next, room := 0, pageSize; next >= 0; {
+			s := left[next]
+			page, room = append(page, s), room-bareSize(s)
+			left = slices.DeleteFunc(left, func(other locate.Suspect) bool {
+				return other.File == s.File && other.First <= s.Last && s.First <= other.Last
+			})
+			next = slices.IndexFunc(left, func(other locate.Suspect) bool { return bareSize(other) <= room && belongsOn(page, other) })
 		}
-		shown = append(shown, s)
+		pages = append(pages, page)
 	}
 	return pages
 }
 
-// belongsWith reports whether a definition helps to make sense of the main one.
+func bareSize(s locate.Suspect) int {
+	_, bare := code.SplitDocumentation(s.File.Path, s.Definition)
+	return len(bare)
+}
+
+// belongsOn reports whether a definition helps to make sense of those on a page.
 // Shown anything that is merely similar, a small model changes that instead.
-func belongsWith(s, main locate.Suspect) bool {
+func belongsOn(page []locate.Suspect, s locate.Suspect) bool {
 	const small = 300 // bytes
-	isUsed := slices.Contains(code.Identifiers(main.File.Path, main.Text), s.Name)
+	main := page[0]
 	switch {
 	case s.Named && main.Named:
 		return true
-	case s.File == main.File:
-		return len(s.File.Text) <= shortFile || isUsed && s.Score >= main.Score*0.4
+	case s.Kind == code.Value && len(s.Text) > small:
+		return false
+	case s.File == main.File && len(s.File.Text) <= shortFile:
+		return true
 	}
-	return isUsed && len(main.Text) <= small // it does little but call the other
+	return s.Kind != code.Type && s.Score >= main.Score*0.35 && slices.ContainsFunc(page, func(user locate.Suspect) bool {
+		// A small function does little but call the other, wherever that is.
+		return (s.File == user.File || bareSize(user) <= small) && slices.Contains(code.Identifiers(user.File.Path, user.Text), s.Name)
+	})
 }
 
 // homeFor finds the place for a new definition: beside the most

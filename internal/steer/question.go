@@ -6,6 +6,9 @@ import (
 	"miniagentic/internal/steer/locate"
 )
 
+// longDefinition is the size in bytes above which writing a definition out takes longer than several attempts should.
+const longDefinition = 900
+
 // question is one short message that asks for plain code, and what is needed to read its reply.
 type question struct {
 	text        string
@@ -19,6 +22,8 @@ type question struct {
 	onTopOf *proposal
 	// anew hides the main definition's body, which the model would copy along with its bug.
 	anew bool
+	// byLine asks only for the wrong line and its replacement.
+	byLine bool
 	// quoted are the names of tests and their helpers, which the reply may repeat.
 	quoted []string
 }
@@ -37,7 +42,7 @@ func (p *plan) firstQuestion() question {
 func (a *attempts) nextQuestion() question {
 	p := a.plan
 	q := p.firstQuestion()
-	failure, page := p.failure, 0
+	failure := p.failure
 	if a.made > 0 {
 		q.temperature = min(0.5+0.1*float64(a.made), 0.9)
 	}
@@ -45,11 +50,10 @@ func (a *attempts) nextQuestion() question {
 		q.follow(s.proposal)
 		failure, s.followed = &s.failure, true
 	} else {
-		if len(p.pages) > 1 && p.asked%2 == 1 && p.failure != nil { // the likeliest page gets every other turn
-			page = 1 + p.asked/2%(len(p.pages)-1)
-		}
+		page := p.nextPage()
 		if p.whole == nil {
 			q.shown = p.pages[page]
+			q.byLine = failure != nil && !p.unwritten && p.part.Kind == intent.Fix && bareSize(q.shown[0]) > longDefinition && p.visits[page]%3 != 1
 			q.anew = p.isTimeToStartAnew(q.shown[0], p.visits[page])
 		}
 		p.visits[page]++
@@ -58,6 +62,18 @@ func (a *attempts) nextQuestion() question {
 
 	q.text = a.word(q, failure)
 	return q
+}
+
+// nextPage shares the attempts among the pages by their scores. With no failure
+// to tell a right change from a wrong one, only the likeliest is tried.
+func (p *plan) nextPage() (best int) {
+	promise := func(page int) float64 { return p.pages[page][0].Score / float64(1+p.visits[page]) }
+	for page := range p.pages {
+		if p.failure != nil && promise(page) > promise(best) {
+			best = page
+		}
+	}
+	return best
 }
 
 // isWorthFollowing reports whether to ask for a failed attempt to be mended. A
@@ -79,9 +95,8 @@ func (p *plan) isWorthFollowing(s *setback) bool {
 // function that is written anew keeps only what its documentation and tests
 // say, so outside a file that holds little else, mending is tried three times first.
 func (p *plan) isTimeToStartAnew(s locate.Suspect, visit int) bool {
-	const short = 900 // bytes
 	documentation, bare := code.SplitDocumentation(s.File.Path, s.Definition)
-	if p.failure == nil || p.unwritten || p.part.New != "" || s.Kind != code.Function || len(bare) > short {
+	if p.failure == nil || p.unwritten || p.part.New != "" || s.Kind != code.Function || len(bare) > longDefinition {
 		return false
 	}
 	isAlone := len(s.File.Text) <= shortFile && len(s.File.Definitions) <= fewDefinitions

@@ -45,6 +45,9 @@ func (q question) isAnswered(text string) bool {
 		return false
 	}
 	p, err := q.read(text)
+	if err != nil && q.byLine && len(blocks) >= 2 {
+		return true
+	}
 	if err != nil { // the model may have quoted a line, but if it has given all the code, that is its answer
 		return q.whole != nil && countLines(blocks[len(blocks)-1].Text) > 1 || q.whole == nil && q.definesMain(blocks[len(blocks)-1].Text)
 	}

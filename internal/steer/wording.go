@@ -133,6 +133,8 @@ func (q question) instruction(failing bool) string {
 		return fmt.Sprintf("%sWrite all of %s in one code block.", explain, path.Base(q.whole.Path))
 	case q.part.ChangesTests:
 		return explain + "Write only the new or changed tests in one code block."
+	case q.byLine:
+		return explain + "Then copy only the wrong line into one code block, and write its replacement in a second code block. Do not repeat the rest."
 	case q.anew:
 		return "Write the function `" + q.shown[0].Name + "`, keeping its signature," + bare
 	case q.part.New != "" && q.onTopOf == nil:

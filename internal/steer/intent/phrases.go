@@ -115,7 +115,7 @@ func actions(text string) (found []action) {
 		w := strings.ToLower(text[span[0]:span[1]])
 		ends := span[1] == len(text) || unicode.IsSpace(rune(text[span[1]]))
 		switch {
-		case strings.Contains("\n。！？；", w) || strings.Contains(".!?;:", w) && ends:
+		case strings.ContainsAny(w, "\n。！？；") || strings.ContainsAny(w, ".!?;:") && ends:
 			sentenceStart, clauseStart, asking = true, true, false
 			continue
 		case w == "," || w == "，" || among(joiners, w):

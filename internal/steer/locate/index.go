@@ -33,6 +33,8 @@ type File struct {
 	Data []byte
 	edit.File
 	Definitions []code.Definition
+
+	modules map[string]*File // what it imports whole, by name; nil until needed
 }
 
 // Line returns the line of that number, counted from 1, or "" if there is none.

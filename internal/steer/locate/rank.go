@@ -17,10 +17,10 @@ import (
 const (
 	namedInRequest = 12
 	failsHere      = 9 // the failure's trace passes through it
-	onFailingLine  = 7 // the test's failing line uses it
-	namedByTest    = 5
+	onFailingLine  = 4 // the test's failing line uses it
+	namedByTest    = 4
 	wordInRequest  = 4 // its name is a plain word of the request
-	usedByTest     = 3
+	usedByTest     = 1.5
 	inNamedFile    = 3
 	sharesWords    = 3 // at most, for the definition that shares most with the request
 	// passedOn is the share of its score that a definition gives to those that it uses.
@@ -28,7 +28,7 @@ const (
 )
 
 const (
-	maxSuspects = 12
+	maxSuspects = 16
 	// maxClassShown is the size in bytes above which a class gives way to its members.
 	maxClassShown = 1500
 )
@@ -90,13 +90,16 @@ func (x *Index) Find(ctx context.Context, part intent.Part, command string, fail
 	r.followRequest(part)
 	r.followFailure(frames, found.Tests)
 	weight := float64(sharesWords)
-	if r.best() >= onFailingLine { // they then only break a tie
+	if r.best() >= failsHere || len(found.Tests) > 0 { // they then only break a tie
 		weight /= 2
 	} else if len(words) > 0 {
 		x.load(ctx, "(?i)"+anyOf(words))
 	}
 	r.followWords(words, weight)
 	r.followUses(ctx)
+	if failure != nil {
+		r.followTests(*failure, found.Tests)
+	}
 	if r.best() == 0 && len(found.Tests) > 0 && len(r.all) <= maxSuspects { // with no clue, a small project can be gone through
 		for _, s := range r.all {
 			s.Score, s.Implicated = 1, true
@@ -114,10 +117,11 @@ type ranking struct {
 	known  map[*File]bool
 	all    []*Suspect
 	byName map[string][]*Suspect
+	uses   map[*Suspect][]*Suspect
 }
 
 func newRanking(x *Index, named []*File, tests []Test) *ranking {
-	r := &ranking{index: x, named: named, tests: tests, known: map[*File]bool{}, byName: map[string][]*Suspect{}}
+	r := &ranking{index: x, named: named, tests: tests, known: map[*File]bool{}, byName: map[string][]*Suspect{}, uses: map[*Suspect][]*Suspect{}}
 	r.takeInNewFiles()
 	return r
 }
@@ -205,9 +209,12 @@ func (r *ranking) followFailure(frames, tests []Test) {
 	// What all the failing tests have in common is likelier than what one of them uses.
 	share := 1 / math.Sqrt(float64(max(len(tests), 1)))
 	for _, test := range tests {
-		onLine := code.Identifiers(test.File.Path, test.File.Line(test.Line))
+		onLine, used := code.Identifiers(test.File.Path, test.File.Line(test.Line)), r.usedIn(test.File, test.Text)
 		for _, name := range code.Identifiers(test.File.Path, test.Text) {
-			score := float64(usedByTest)
+			if !slices.ContainsFunc(used, func(s *Suspect) bool { return s.Name == name }) {
+				continue
+			}
+			score := usedByTest
 			if slices.Contains(onLine, name) {
 				score = onFailingLine
 			}
@@ -218,7 +225,7 @@ func (r *ranking) followFailure(frames, tests []Test) {
 		}
 	}
 	for _, s := range r.all { // a test that goes through a table or a helper still has its subject in its name
-		if !slices.Contains(implicated, s) && slices.ContainsFunc(tests, func(test Test) bool { return folded(test.Name) == "test"+folded(s.Name) }) {
+		if !slices.Contains(implicated, s) && slices.ContainsFunc(tests, func(test Test) bool { return strings.TrimSuffix(folded(test.Name), "s") == "test"+folded(s.Name) }) {
 			s.Score += namedByTest
 			implicated = append(implicated, s)
 		}

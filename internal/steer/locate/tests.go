@@ -2,10 +2,13 @@ package locate
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"miniagentic/internal/code"
+	"miniagentic/internal/edit"
 	"miniagentic/internal/steer/check"
 	"miniagentic/internal/steer/intent"
 )
@@ -49,17 +52,19 @@ func (x *Index) failingTests(ctx context.Context, failure check.Outcome, frames 
 	frames = slices.DeleteFunc(slices.Clone(frames), func(frame Test) bool { return !x.isTest(frame.File.Path) })
 	var helpers []Test
 	for _, frame := range frames {
-		if test := testAround(frame.File, frame.Line); test.Name == "" || slices.Contains(names, test.Name) {
+		if test := testAround(frame.File, frame.Line); test.Name == "" || test.isAmong(failure.Failing) {
 			add(test)
 		} else {
 			helpers = append(helpers, test)
 		}
 	}
 	for _, file := range x.loaded() {
-		for _, d := range file.Definitions {
-			isFound := slices.ContainsFunc(tests, func(test Test) bool { return test.Name == d.Name })
-			if d.Kind == code.Function && x.isTest(file.Path) && slices.Contains(names, d.Name) && !isFound {
-				add(Test{File: file, Name: d.Name, Text: d.Text, First: d.First})
+		if !x.isTest(file.Path) {
+			continue
+		}
+		for _, test := range testsIn(file) {
+			if test.isAmong(failure.Failing) && !slices.ContainsFunc(tests, func(found Test) bool { return found.Name == test.Name }) {
+				add(test)
 			}
 		}
 	}
@@ -76,11 +81,49 @@ func (x *Index) failingTests(ctx context.Context, failure check.Outcome, frames 
 	return tests
 }
 
+var titledTest = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\s*)(?:await )?(?:\w+\.)?(?:test|it)\(\s*['"\x60](.+?)['"\x60]\s*,`)
+})
+
+// testsIn lists a file's tests: the functions that are named so, and JavaScript's calls of test and it.
+func testsIn(file *File) (tests []Test) {
+	for _, d := range file.Definitions {
+		if d.Kind == code.Function && strings.HasPrefix(strings.ToLower(d.Name), "test") {
+			tests = append(tests, Test{File: file, Name: d.Name, Text: d.Text, First: d.First})
+		}
+	}
+	if !sameLanguage(file.Path, ".js") {
+		return tests
+	}
+	lines := slices.Collect(strings.Lines(file.Text))
+	for i, line := range lines {
+		if match := titledTest().FindStringSubmatch(line); match != nil {
+			end := slices.IndexFunc(lines[i:], func(line string) bool { return strings.HasPrefix(line, match[1]+"}") })
+			tests = append(tests, Test{File: file, Name: match[2], Text: strings.Join(lines[i:i+max(end, 0)+1], ""), First: i + 1})
+		}
+	}
+	return tests
+}
+
+// isAmong reports whether a runner's list of failing tests has this one.
+func (t Test) isAmong(failing []string) bool {
+	return slices.ContainsFunc(failing, func(entry string) bool {
+		return strings.Contains(entry, t.Name) && (strings.HasSuffix(entry, " "+t.Name) || entry == t.Name || slices.Contains(intent.Identifiers(entry), t.Name))
+	})
+}
+
 // testAround returns the function that holds a line, or else the line's neighbourhood.
 func testAround(file *File, line int) Test {
-	for _, d := range slices.Backward(file.Definitions) {
-		if d.Kind == code.Function && d.First <= line && line <= d.Last {
-			return Test{File: file, Name: d.Name, Line: line, Text: d.Text, First: d.First}
+	around := testsIn(file)
+	for _, d := range file.Definitions {
+		if d.Kind == code.Function {
+			around = append(around, Test{File: file, Name: d.Name, Text: d.Text, First: d.First})
+		}
+	}
+	for _, test := range slices.Backward(around) {
+		if test.First <= line && line < test.First+edit.CountLines(test.Text) {
+			test.Line = line
+			return test
 		}
 	}
 	const reach = 4

@@ -85,6 +85,7 @@ func (r *ranking) followWords(words []string, most float64) {
 	}
 	best := slices.Max(append(scores, math.SmallestNonzeroFloat64))
 	for i, s := range r.all {
-		s.Score += most * math.Pow(scores[i]/best, 2)
+		share := scores[i] / best
+		s.Score += most * share * share
 	}
 }
