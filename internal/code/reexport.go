@@ -36,3 +36,21 @@ func ExportBeside(text, sibling, name string) string {
 	}
 	return apply(text, changes)
 }
+
+// ExportOneByOne returns the text of a JavaScript file that exports its
+// functions by lines such as "exports.a = a", with such a line for name too.
+func ExportOneByOne(text, name string) string {
+	var last []int
+	for _, at := range regexp.MustCompile(`(?m)^((?:module\.)?exports\.)(\w+) = (\w+)(;?)`).FindAllStringSubmatchIndex(text, -1) {
+		switch exported := text[at[4]:at[5]]; exported {
+		case name:
+			return text
+		case text[at[6]:at[7]]:
+			last = at
+		}
+	}
+	if last == nil {
+		return text
+	}
+	return text[:last[1]] + "\n" + text[last[2]:last[3]] + name + " = " + name + text[last[8]:last[9]] + text[last[1]:]
+}

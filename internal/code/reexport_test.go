@@ -34,3 +34,15 @@ func TestIsStub(t *testing.T) {
 		}
 	}
 }
+
+func TestExportOneByOne(t *testing.T) {
+	for text, want := range map[string]string{
+		"exports.a = a;\nexports.n = 1;\n": "exports.a = a;\nexports.b = b;\nexports.n = 1;\n",
+		"module.exports.b = b\n":           "module.exports.b = b\n",
+		"module.exports = { a }\n":         "module.exports = { a }\n",
+	} {
+		if got := ExportOneByOne(text, "b"); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
