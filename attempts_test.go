@@ -376,3 +376,74 @@ func TestWhatOnlyTheFailingTestsLeadToIsShownFirst(t *testing.T) {
 	finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), "The tests fail.").want(t, agent.CheckPassed, false, "index.js")
 	expect(t, lastSent(model), "toLowerCase", true)
 }
+
+func TestAPartialFixThatLeadsNowhereIsSetAside(t *testing.T) {
+	const tests = ". ./lib.sh\n[ $(add 2 2) = 4 ] || { echo not ok 1 - twos; bad=1; }\n[ $(add 2 3) = 5 ] || { echo not ok 2 - mixed; bad=1; }\n[ -z \"$bad\" ]\n"
+	for last, want := range map[string]string{"+": fixedLibrary, "|": strings.Replace(buggyLibrary, "$1 - $2", "$1 * $2", 1)} {
+		model, dir := llmtest.Script(addWith("*"), addWith("%"), addWith("/"), addWith(last)), folder(t, "lib.sh", buggyLibrary, "test.sh", tests)
+		end := finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir, Attempts: 4}), fixRequest)
+		expect(t, model.Requests()[1].Messages[0].Text(), "$1 * $2", true)
+		expect(t, lastSent(model), "$1 - $2", true)
+		expect(t, end.Text, "partly done", last != "+")
+		wantFile(t, dir, "lib.sh", want)
+	}
+}
+
+func TestTheExampleInARequestTellsAFixFromAGuess(t *testing.T) {
+	for _, test := range []struct {
+		program, file, request, source, shown string
+		more                                  []string
+	}{
+		{"python3", "src/text/slug.py", "slug('a b c') gives the wrong thing. It should be 'a-b-c'.",
+			"def slug(text):\n    return text.replace(' ', '-', 1)\n", "slug('a b c') gives 'a-b c'", []string{"src/text/__init__.py", ""}},
+		{"node", "slug.js", "`slug('a b c')` is wrong: I expected 'a-b-c'.",
+			"function slug (text) {\n  return text.split(' ', 1).join('-')\n}\nmodule.exports = slug\n", "slug('a b c') gives 'a'", nil},
+		{"go", "text/slug.go", `The slug of "a b c" comes out as "a-b c" instead of "a-b-c".`,
+			"package text\n\nimport \"strings\"\n\nfunc slug(text string) string {\n\treturn strings.Replace(text, \" \", \"-\", 1)\n}\n", `slug("a b c") gives a-b c`, []string{"go.mod", "module m\n"}},
+	} {
+		t.Run(test.program, func(t *testing.T) {
+			t.Parallel()
+			testenv.Program(t, test.program)
+			with := func(count string) string { return strings.Replace(test.source, ", 1)", ", "+count+")", 1) }
+			reply := func(count string) llmtest.Step {
+				return llmtest.Say("The count is wrong.\n\n```\n" + with(count) + "```\n")
+			}
+			model, dir := llmtest.Script(reply("0"), reply("0"), reply("-1")), folder(t, append(test.more, test.file, test.source)...)
+
+			end := finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir, Attempts: 1}), test.request)
+			end.want(t, agent.CheckFailed, true)
+			expect(t, lastSent(model), test.shown, true)
+			wantFile(t, dir, test.file, test.source)
+
+			end = finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), test.request)
+			expect(t, end.notices, "Your example still goes wrong", true)
+			wantFile(t, dir, test.file, with("-1"))
+		})
+	}
+}
+
+func TestAReplyThatChangesOnlyCommentsIsNoFix(t *testing.T) {
+	dir := folder(t, "lib.py", "def add(a, b):\n    return a - b\n")
+	model := llmtest.Script(llmtest.Say("```python\ndef add(a, b):\n    return a - b  # mended\n```\n"), llmtest.Say("```python\ndef add(a, b):\n    return a + b\n```\n"))
+	finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), "Fix `add`.")
+	wantFile(t, dir, "lib.py", "def add(a, b):\n    return a + b\n")
+}
+
+func TestTheModelIsAskedWhatUnclearWordsMean(t *testing.T) {
+	for word, want := range map[string]string{"Bug.": fixedLibrary, "thanks": buggyLibrary} {
+		next := addWith("+")
+		if want == buggyLibrary {
+			next = llmtest.Say("You are welcome.")
+		}
+		dir := folder(t, "lib.sh", buggyLibrary)
+		finish(t, start(t, miniagentic.Options{Client: toolless{llmtest.Script(llmtest.Say(word), next)}, Workspace: dir}), "Neben negate stimmt jetzt etwas anderes")
+		wantFile(t, dir, "lib.sh", want)
+	}
+}
+
+func TestAFunctionThatTheCodeLacksIsNew(t *testing.T) {
+	model, dir := llmtest.Script(llmtest.Say("```sh\ndouble() {\n\techo $(($1 * 2))\n}\n```\n")), folder(t, "lib.sh", buggyLibrary)
+	end := finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), "We need a `double` helper beside `negate`.")
+	expect(t, lastSent(model), "Write only `double`", true)
+	expect(t, end.Text, "Added `double` to lib.sh", true)
+}

@@ -1,6 +1,7 @@
 package steer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,9 @@ type attempts struct {
 	*task
 	part intent.Part
 	// last is true if no other part follows, so that all that is owed is due now.
-	last bool
-	plan *plan
+	last         bool
+	plan         *plan
+	reproduction *reproduction // nil if there is none
 
 	made  int
 	tried map[string]bool
@@ -31,6 +33,9 @@ type attempts struct {
 	setback *setback
 	// kept are the proposals that are in the files.
 	kept []*proposal
+	// keptAt is the attempt that was kept last, and shelved a partial fix that has been set aside.
+	keptAt  int
+	shelved []*proposal
 }
 
 type setback struct {
@@ -48,12 +53,16 @@ func (t *task) attempt(ctx context.Context, part intent.Part, limit int, last bo
 	if a.plan = t.planFor(ctx, part); a.plan == nil {
 		return "", false, nil
 	}
+	a.reproduction = t.reproduce(ctx, a.plan)
 	if p, err := a.readReply(ctx, a.plan.firstQuestion(), answer); err == nil {
 		if done, err = a.try(ctx, p); err != nil {
 			return "", false, err
 		}
 	}
 	for fruitless := 0; a.made < limit && !done; {
+		if err := a.leaveDeadEnd(ctx); err != nil {
+			return "", false, err
+		}
 		q := a.nextQuestion()
 		if a.made++; a.made > 1 {
 			t.notify(fmt.Sprintf("Attempt %d of %d.", a.made, limit))
@@ -62,7 +71,7 @@ func (t *task) attempt(ctx context.Context, part intent.Part, limit int, last bo
 		switch {
 		case errors.As(err, new(unusable)):
 			t.notify(err.Error())
-			if fruitless++; a.plan.failure == nil && a.setback == nil && (fruitless == maxFruitless || a.made == limit) {
+			if fruitless++; !a.canTell() && a.setback == nil && (fruitless == maxFruitless || a.made == limit) {
 				return "", false, nil
 			}
 			continue
@@ -74,7 +83,34 @@ func (t *task) attempt(ctx context.Context, part intent.Part, limit int, last bo
 			return "", false, err
 		}
 	}
+	if !done && len(a.kept) == 0 {
+		for _, p := range a.shelved {
+			if err := t.put(ctx, p.changes); err != nil {
+				return "", false, err
+			}
+		}
+		a.kept = a.shelved
+	}
 	return a.report(done), done, nil
+}
+
+// leaveDeadEnd starts again from the original code, once, if a partial fix has
+// led no further. It may have hidden the real fault. If nothing better is found, it is put back.
+func (a *attempts) leaveDeadEnd(ctx context.Context) error {
+	const patience = 2 // attempts
+	if len(a.kept) == 0 || a.shelved != nil || a.part.Kind != intent.Fix || a.made-a.keptAt < patience {
+		return nil
+	}
+	a.notify("That has led no further, so the next attempt starts from the code as it was.")
+	for _, p := range slices.Backward(a.kept) {
+		if err := a.takeBack(ctx, p.changes); err != nil {
+			return err
+		}
+	}
+	a.shelved, a.kept, a.setback = a.kept, nil, nil
+	a.check.run(ctx)
+	a.plan = cmp.Or(a.planFor(ctx, a.part), a.plan)
+	return ctx.Err()
 }
 
 // unusable says why a reply gave nothing to try.
@@ -131,11 +167,15 @@ func (a *attempts) try(ctx context.Context, p *proposal) (done bool, err error) 
 	switch {
 	case ctx.Err() != nil:
 	case now == nil || a.isDone(before, now):
-		a.kept = append(a.kept, p)
-		return true, nil
+		if a.mendsExample(ctx) {
+			a.kept = append(a.kept, p)
+			return true, nil
+		}
+		a.notify("Your example still goes wrong, so that change is taken back.")
+		a.tried[p.key()] = true
 	case a.plan.failure != nil && now.Better(*before):
 		a.notify("The check still fails, but less, so that change is kept.")
-		a.kept, a.setback = append(a.kept, p), nil
+		a.kept, a.keptAt, a.setback, a.tried[p.key()] = append(a.kept, p), a.made, nil, true
 		if next := a.planFor(ctx, a.part); next != nil {
 			a.plan = next
 			return false, nil
@@ -190,8 +230,12 @@ func (a *attempts) report(done bool) string {
 		return strings.TrimSpace(strings.Join(sentences, " ") + " " + a.kept[len(a.kept)-1].reason)
 	case len(a.kept) > 0:
 		return fmt.Sprintf("This is only partly done, after %s. %s", count(a.made, "attempt"), strings.Join(sentences, " "))
+	case a.reproduction != nil:
+		a.check.abandoned = "The example in the request still goes wrong."
+		return fmt.Sprintf("This is not done: in %s, no change mended your example and passed the check, so the code is as it was.\n%s",
+			count(a.made, "attempt"), fenced("", a.reproduction.Describe(a.reproduction.before)))
 	case a.plan.failure == nil && a.setback != nil:
-		a.check.abandoned = true
+		a.check.abandoned = a.check.brokeIt()
 		return fmt.Sprintf("This is not done: in %s, every change broke the check and was taken back. The last one gave:\n%s",
 			count(a.made, "attempt"), fenced("", a.setback.failure.Excerpt(failureShown)))
 	}

@@ -39,8 +39,9 @@ type checker struct {
 	// modelsOwn is the last check that the model has run. It serves if no other is found, since it may cover less.
 	modelsOwn string
 	// disabled is true once it is clear that there is no check to run.
-	disabled bool
-	limit    time.Duration
+	// refused is true if that is because it was not allowed to run.
+	disabled, refused bool
+	limit             time.Duration
 
 	// first is the outcome before the request changed anything, and latest the
 	// newest one. Either may be nil. current says that no file has changed since latest.
@@ -51,8 +52,8 @@ type checker struct {
 	// about. owedTests, if any, narrows that to some of the failing tests.
 	owed      bool
 	owedTests []string
-	// abandoned is true if a change was left undone because each attempt at it broke the check.
-	abandoned bool
+	// abandoned says why a change that was asked for has been left undone, although no test demanded it.
+	abandoned string
 }
 
 // begin settles on the check that the user has given, if any.
@@ -127,7 +128,7 @@ func (c *checker) run(ctx context.Context) *check.Outcome {
 	c.limit = cmp.Or(c.limit, fullTime)
 	result, err := c.task.turn.Call(project.AsCheck(ctx), run, toolbox.RunArgs{Command: c.command, Timeout: c.limit.Seconds()})
 	if err != nil || result.Exit == nil { // the user has seen why
-		c.disabled, c.latest = true, nil
+		c.disabled, c.refused, c.latest = true, true, nil
 		return nil
 	}
 	switch c.note(result); {
@@ -144,6 +145,10 @@ func (c *checker) run(ctx context.Context) *check.Outcome {
 func (c *checker) giveUp(reason string) {
 	c.task.notify("`" + c.command + "` will not serve as the check: " + reason + ".")
 	c.disabled, c.first, c.latest = true, nil, nil
+}
+
+func (c *checker) brokeIt() string {
+	return "The check failed with the change that was asked for: " + c.command
 }
 
 // note takes in a run of the check, by the harness or by the model.

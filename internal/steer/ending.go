@@ -96,7 +96,7 @@ func (t *task) takeOver(ctx context.Context, result *agent.Result, left int) err
 	if t.sound != nil && !t.turn.Info().Tools {
 		t.notify("The model's later edits broke the check, so they are taken back.")
 		result.Text = t.done + "\nThe rest is not done: the edits for it broke the check, and were taken back."
-		c.abandoned = true
+		c.abandoned = c.brokeIt()
 		return t.restore(ctx, t.editsSince(t.sound))
 	}
 	part := slices.IndexFunc(t.left, intent.Part.IsChange)
@@ -164,10 +164,10 @@ func (t *task) giveVerdict(result *agent.Result, outcome *check.Outcome) {
 		t.notify("None of the model's edits went through.")
 	}
 	switch {
-	case outcome == nil:
-	case c.abandoned:
+	case c.abandoned != "":
 		result.Check, result.Unmet = agent.CheckFailed, true
-		t.notify("The check failed with the change that was asked for: " + c.command)
+		t.notify(c.abandoned)
+	case outcome == nil:
 	case outcome.Passed:
 		result.Check = agent.CheckPassed
 		t.notify("The check passed: " + c.command)

@@ -178,6 +178,9 @@ func belongsOn(page []locate.Suspect, s locate.Suspect) bool {
 		return true
 	}
 	return s.Kind != code.Type && s.Score >= main.Score*0.35 && slices.ContainsFunc(page, func(user locate.Suspect) bool {
+		if s.File == user.File && s.Owner == "" { // errors.New is not this file's New
+			user.Text = strings.ReplaceAll(user.Text, "."+s.Name+"(", "(")
+		}
 		// A small function does little but call the other, wherever that is.
 		return (s.File == user.File || bareSize(user) <= small) && slices.Contains(code.Identifiers(user.File.Path, user.Text), s.Name)
 	})

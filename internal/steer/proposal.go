@@ -29,16 +29,11 @@ type proposal struct {
 	mendsAnother bool
 }
 
-// key is the same for proposals that differ only in blank space within lines.
+// key is the same for proposals that differ only in comments and layout.
 func (p *proposal) key() string {
 	var key strings.Builder
 	for _, file := range p.files {
-		key.WriteString(file.Path)
-		for line := range strings.Lines(file.Text) {
-			if code := strings.Join(strings.Fields(line), ""); code != "" {
-				fmt.Fprintln(&key, len(line)-len(strings.TrimLeft(line, " \t")), code)
-			}
-		}
+		fmt.Fprintln(&key, file.Path, code.Essence(file.Path, file.Text))
 	}
 	return key.String()
 }
@@ -95,8 +90,11 @@ func (p *proposal) indexOf(name string) int {
 // set gives a file a new text, in its own encoding and with its own line endings.
 func (p *proposal) set(file *locate.File, text string) error {
 	after, err := file.Rewrite(text)
-	if err != nil || after.Text == file.Text {
-		return err
+	if err != nil {
+		return unusable(err.Error())
+	}
+	if after.Text == file.Text {
+		return nil
 	}
 	parsed := locate.Parse(file.Path, after.Bytes())
 	if parsed == nil {
@@ -121,22 +119,34 @@ func (a *attempts) vet(ctx context.Context, p *proposal) error {
 	}) {
 		return unusable("The reply makes no use of " + name + ".")
 	}
+	matters := a.plan.whole != nil || a.part.AboutProse
 	for i, file := range p.files {
 		before, _ := edit.Decode(p.changes[i].Before) // it was read as text
+		matters = matters || code.Essence(file.Path, before.Text) != code.Essence(file.Path, file.Text)
 		if broken := (edit.Checker{Untrusted: a.project.Workspace.Dir()}).Breakage(ctx, file.Path, before.Text, file.Text); broken != "" {
 			return unusable(fmt.Sprintf("The reply would break the syntax of %s: %s", path.Base(file.Path), broken))
 		}
 	}
+	if !matters {
+		return unusable("The reply changes only comments and layout.")
+	}
 	return nil
 }
 
-// export adds a new Python definition to the __init__.py files that pass its neighbours on.
+// export passes a new definition on in the way that its neighbours are: by a line
+// of its own in JavaScript, and in the __init__.py files in Python.
 func (a *attempts) export(ctx context.Context, p *proposal, near locate.Suspect) error {
 	name := a.plan.part.New
 	isPublic := func(d code.Definition) bool {
 		return d.Owner == "" && d.Kind != code.Value && !strings.HasPrefix(d.Name, "_")
 	}
-	if code.Language(near.File.Path) != "python" || !slices.ContainsFunc(p.written, func(s locate.Suspect) bool { return s.Name == name && isPublic(s.Definition) }) {
+	i := slices.IndexFunc(p.written, func(s locate.Suspect) bool { return s.Name == name && isPublic(s.Definition) })
+	if i < 0 {
+		return nil
+	}
+	if home := p.written[i].File; code.Language(home.Path) == "javascript" {
+		return p.set(home, code.ExportOneByOne(home.Text, name))
+	} else if code.Language(home.Path) != "python" {
 		return nil
 	}
 	for _, source := range a.files().Sources(ctx) {
@@ -154,7 +164,7 @@ func (a *attempts) export(ctx context.Context, p *proposal, near locate.Suspect)
 				continue
 			}
 			if err := p.set(file, code.ExportBeside(file.Text, sibling.Name, name)); err != nil {
-				return unusable(err.Error())
+				return err
 			}
 		}
 	}

@@ -50,10 +50,10 @@ func (a *attempts) nextQuestion() question {
 		q.follow(s.proposal)
 		failure, s.followed = &s.failure, true
 	} else {
-		page := p.nextPage()
+		page := a.nextPage()
 		if p.whole == nil {
 			q.shown = p.pages[page]
-			q.byLine = failure != nil && !p.unwritten && p.part.Kind == intent.Fix && bareSize(q.shown[0]) > longDefinition && p.visits[page]%3 != 1
+			q.byLine = a.canTell() && !p.unwritten && p.part.Kind == intent.Fix && bareSize(q.shown[0]) > longDefinition && p.visits[page]%3 != 1
 			q.anew = p.isTimeToStartAnew(q.shown[0], p.visits[page])
 		}
 		p.visits[page]++
@@ -64,12 +64,16 @@ func (a *attempts) nextQuestion() question {
 	return q
 }
 
-// nextPage shares the attempts among the pages by their scores. With no failure
-// to tell a right change from a wrong one, only the likeliest is tried.
-func (p *plan) nextPage() (best int) {
+// canTell reports whether anything fails that would tell a right change from a wrong one.
+func (a *attempts) canTell() bool { return a.plan.failure != nil || a.reproduction != nil }
+
+// nextPage shares the attempts among the pages by their scores. If a wrong
+// change would go unnoticed, only the likeliest is tried.
+func (a *attempts) nextPage() (best int) {
+	p := a.plan
 	promise := func(page int) float64 { return p.pages[page][0].Score / float64(1+p.visits[page]) }
 	for page := range p.pages {
-		if p.failure != nil && promise(page) > promise(best) {
+		if a.canTell() && promise(page) > promise(best) {
 			best = page
 		}
 	}

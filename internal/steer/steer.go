@@ -95,6 +95,9 @@ func (g *Guide) Begin(ctx context.Context, turn agent.Turn) (answer string, err 
 	if _, canRead := g.project.BuiltIn("read"); !canRead {
 		return "", nil
 	}
+	if err := t.clarify(ctx); err != nil {
+		return "", err
+	}
 	t.check.begin(ctx)
 
 	var reports []string

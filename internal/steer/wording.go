@@ -38,7 +38,11 @@ func (a *attempts) word(q question, failure *check.Outcome) string {
 	if showFailure {
 		sections = append(sections, "The test fails:\n"+fenced("", withTestLines(failure.Excerpt(failureShown), p.Tests)))
 	}
-	sections = append(sections, closing, q.instruction(showFailure))
+	sections = append(sections, closing)
+	if r := a.reproduction; r != nil && failure == nil && !q.anew {
+		sections = append(sections, "At present:\n"+fenced("", r.Describe(r.before)))
+	}
+	sections = append(sections, q.instruction(showFailure))
 	return strings.Join(slices.DeleteFunc(sections, func(section string) bool { return section == "" }), "\n\n")
 }
 
@@ -46,10 +50,13 @@ func (a *attempts) word(q question, failure *check.Outcome) string {
 // of the code, the model would spend as long on copying it as on all the rest.
 func (q question) documentation() string {
 	const limit, least = 1200, 60 // bytes
-	if q.whole != nil || q.part.New != "" {
+	if q.whole != nil {
 		return ""
 	}
 	main := q.shown[0]
+	if q.part.New != "" {
+		return q.helpers()
+	}
 	text, _ := code.SplitDocumentation(main.File.Path, main.Definition)
 	if rest := main.File.Text; len(rest) <= shortFile { // such as the module's docstring
 		for _, d := range main.File.Definitions {
@@ -70,6 +77,25 @@ func (q question) documentation() string {
 		return ""
 	}
 	return "The documentation of `" + main.Name + "`:\n" + strings.Join(lines, "\n")
+}
+
+// helpers lists the functions on which a new one in the same file can build.
+func (q question) helpers() string {
+	const limit = 700 // bytes
+	file, list := q.shown[0].File, ""
+	for _, d := range file.Definitions {
+		if d.Kind != code.Function || d.Owner != q.shown[0].Owner || d.Name == q.part.New || strings.HasPrefix(d.Name, "_") {
+			continue
+		}
+		_, d.Text = code.SplitDocumentation(file.Path, d)
+		if list += "\n" + strings.Join(strings.Fields(code.Outline(file.Path, d)), " "); len(list) > limit {
+			return "" // some of many would only mislead
+		}
+	}
+	if strings.Count(list, "\n") < 2 {
+		return ""
+	}
+	return file.Path + " already has:" + list
 }
 
 // code shows the definitions, file by file.
@@ -101,12 +127,12 @@ func (q question) extract(file *locate.File) string {
 	}
 	owner := ""
 	for _, s := range shown {
-		text := s.Text
-		if s.Definition == q.shown[0].Definition && q.part.New == "" {
-			_, text = code.SplitDocumentation(file.Path, s.Definition)
-			if s.Text = text; q.anew {
-				text = code.Outline(file.Path, s.Definition)
-			}
+		const briefly = 120 // bytes
+		documentation, text := code.SplitDocumentation(file.Path, s.Definition)
+		if isMain := s.Definition == q.shown[0].Definition; !isMain && len(documentation) <= briefly {
+			text = s.Text
+		} else if s.Text = text; isMain && q.anew {
+			text = code.Outline(file.Path, s.Definition)
 		}
 		if s.Kind == code.Type && len(text) > shortFile {
 			text = tool.Clip(code.Outline(file.Path, s.Definition), pageSize)
@@ -170,7 +196,7 @@ func (p *plan) testExcerpt() string {
 // withTestLines puts a test's own line in place of its number, where a runner such as Go's gives only that.
 func withTestLines(failure string, tests []locate.Test) string {
 	for _, place := range check.Places(failure) {
-		if i := slices.IndexFunc(tests, func(test locate.Test) bool { return path.Base(test.File.Path) == place.Path }); i >= 0 {
+		if i := slices.IndexFunc(tests, func(test locate.Test) bool { return strings.HasSuffix("/"+test.File.Path, "/"+place.Path) }); i >= 0 {
 			line := strings.TrimSpace(tests[i].File.Line(place.Line))
 			failure = strings.ReplaceAll(failure, fmt.Sprintf("%s:%d: Not equal:", place.Path, place.Line), line)
 		}
@@ -199,4 +225,8 @@ func doneSoFar(report string, left []intent.Part) string {
 		texts = append(texts, part.Text)
 	}
 	return "This has been done already: " + report + "\nNow do only the rest: " + strings.Join(texts, "; ")
+}
+
+func kindQuestion(request string) string {
+	return "A user wrote this about their code:\n\n" + request + "\n\nWhat kind of message is it? Reply with one word: bug, feature, question, thanks or remark."
 }

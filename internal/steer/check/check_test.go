@@ -54,7 +54,11 @@ func TestExcerptKeepsTheVerdict(t *testing.T) {
 	recursion := "Traceback (most recent call last):\n" + strings.Repeat("  File \"gcd.py\", line 5, in gcd\n    return gcd(a % b, b) + 0\n", 500) + "RecursionError: too deep\n"
 	for output, want := range map[string]string{
 		recursion: "File \"gcd.py\", line 5, in gcd\nreturn gcd(a % b, b) + 0\nRecursionError: too deep",
-		"F  [100%]\n=== FAILURES ===\n    def test_a():\n>       assert f() == 2\nE       assert 1 == 2\n": "> assert f() == 2\nE assert 1 == 2",
+		"F  [100%]\n=== FAILURES ===\n    def test_a():\n>       assert f() > 2\nE       assert 1 > 2\n":                                                    "> assert f() > 2\nE assert 1 > 2",
+		">       assert f() == 2\nE       assert 1 == 2\n":                                                                                                  "f() gives 1, but should give 2",
+		">       assert want == f(x)\nE       AssertionError: assert 'a' == 'b'\nE         - b\n":                                                           "f(x) gives 'b', but should give 'a'",
+		">       assert g() == f()\nE       assert 1 == 2\n":                                                                                                "> assert g() == f()\nE assert 1 == 2",
+		"not ok 1 - a\n  expected:\n    n: 2\n  actual:\n    n: 1\n  operator: 'deepEqual'\n  stack: |-\n    run (node:test:2:1)\n    T (/w/test/a.js:4:2)": "test/a.js:4: Not equal:\nexpected: n: 2\nactual: n: 1",
 	} {
 		if got := Read(1, output, "/w").Excerpt(300); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -8,7 +8,7 @@ import (
 var (
 	// noise matches the lines of test runners that say nothing of what is wrong.
 	noise = pattern(`^[\s=_~^+-]*$|^[.FEsx]+(?:\s+\[ *\d+%\])?$|^={3,}|^(?:FAIL|ok|PASS|\?)(?:\s|$)|^exit status|^Ran \d+ test|^FAILED \(|^Traceback|` +
-		`^\s*at .*(?:node:|node_modules|<anonymous>\)$)|^node:|\(node:|^Node\.js v|^\s*throw |^\s*(?:generatedMessage|code|operator|duration_ms|failureType|location|stack|name):|` +
+		`^\s*at .*(?:node:|node_modules|<anonymous>\)$)|^\s*node:|\(node:|^E\s*$|^\s*(?:---|error: \|-)$|^Node\.js v|^\s*throw |^\s*(?:generatedMessage|code|operator|duration_ms|failureType|location|stack|name):|` +
 		`^\s*(?:ok \d|✓|✔|ℹ|# (?:Subtest|tests|suites|pass|fail|cancelled|skipped|todo|duration)|1\.\.\d|TAP version|\.\.\.$)|^> \S|^npm |` +
 		`^\s*(?:Error Trace|Test):|^goroutine |^created by |^(?:testing|runtime)\.|^panic\(|^\s+/\S+\.go:\d+|Use -v to get|\.\.\. ok$|` +
 		`^\s*(?:actual: false,|expected: true,|\})$|^\s*at Object\.<anonymous>|^# \S+ \[`)
@@ -22,6 +22,9 @@ func (o Outcome) Excerpt(limit int) string {
 	const maxLine = 240
 	if o.TimedOut {
 		return "It did not finish in time. Unless it is only slow, there is an endless loop."
+	}
+	if text := comparison(o.Output); text != "" && len(text) <= limit {
+		return text
 	}
 	lines := strings.Split(o.Output, "\n")
 	fromPytest := slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, "E   ") })

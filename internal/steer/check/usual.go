@@ -35,7 +35,7 @@ func (p Project) Usual() string {
 	command := ""
 	switch file := files[0]; code.Language(file) {
 	case "python":
-		command = p.python()
+		command = p.pythonCheck()
 	case "go":
 		command = p.inFolderOf(file, "go.mod", func(root string) string {
 			if root != "." {
@@ -79,29 +79,34 @@ func (p Project) Narrow(command string) string {
 	if chosen = slices.Compact(slices.Sorted(slices.Values(chosen))); len(chosen) == 0 || len(chosen) > maxNarrowed {
 		return command
 	}
-	return start + " " + quoted(chosen...)
+	return start + " " + Quoted(chosen...)
 }
 
-func (p Project) python() string {
-	tests, interpreter := pythonTests(p.Users), "python3"
+// Python returns the command that starts the project's interpreter.
+func (p Project) Python() string {
+	for _, environment := range []string{".venv", "venv"} {
+		if p.has(environment + "/pyvenv.cfg") {
+			return environment + "/bin/python"
+		}
+	}
+	return "python3"
+}
+
+func (p Project) pythonCheck() string {
+	tests, interpreter := pythonTests(p.Users), p.Python()
 	if len(tests) == 0 {
 		tests = pythonTests(p.Tests)
 	}
 	if len(tests) == 0 {
 		return ""
 	}
-	for _, own := range []string{"venv/bin/python", ".venv/bin/python"} {
-		if p.has(path.Dir(path.Dir(own)) + "/pyvenv.cfg") {
-			interpreter = own
-		}
-	}
 	text, _ := p.Read(tests[0])
 	switch {
 	case strings.Contains(text, "pytest") || len(tests) > maxNarrowed:
 	case strings.Contains(text, "unittest") && strings.Contains(text, "TestCase") && !strings.Contains(text, "\ndef test") && !p.has("conftest.py"):
-		return interpreter + " -m unittest " + quoted(tests...)
+		return interpreter + " -m unittest " + Quoted(tests...)
 	case !strings.Contains(text, "def test"):
-		return interpreter + " " + quoted(tests[0])
+		return interpreter + " " + Quoted(tests[0])
 	}
 	return p.Narrow(interpreter + " -m pytest -q")
 }
@@ -132,7 +137,7 @@ func (p Project) javaScript(file string) string {
 		return "npm test"
 	})
 	if command == "" && len(p.Tests) == 1 && code.Language(p.Tests[0]) == "javascript" {
-		return "node " + quoted(p.Tests[0])
+		return "node " + Quoted(p.Tests[0])
 	}
 	return command
 }
@@ -151,7 +156,7 @@ func (p Project) inFolderOf(file, marker string, command func(root string) strin
 			if line := command(root); line == "" || root == "." {
 				return line
 			}
-			return "cd " + quoted("./"+root) + " && " + command(root)
+			return "cd " + Quoted("./"+root) + " && " + command(root)
 		}
 		if root == path.Dir(root) {
 			return ""
@@ -164,8 +169,8 @@ func (p Project) has(file string) bool {
 	return exists
 }
 
-// quoted keeps the names of files from being read as shell syntax or as options.
-func quoted(paths ...string) string {
+// Quoted keeps the names of files from being read as shell syntax or as options.
+func Quoted(paths ...string) string {
 	words := make([]string, len(paths))
 	for i, name := range paths {
 		if strings.HasPrefix(name, "-") {

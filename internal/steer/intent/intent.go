@@ -33,6 +33,8 @@ type Request struct {
 	MayChangeTests bool
 	// NoCheck is true if it forbids running anything, or asks for a test that fails.
 	NoCheck bool
+	// Unclear is true if its wording says neither that it is a question nor what it orders.
+	Unclear bool
 	// Brief is true if it is a single short order, with nothing pasted.
 	Brief bool
 }
@@ -45,6 +47,8 @@ type Part struct {
 	Names, Paths []string
 	// New is the name of the function or class that the part asks to add, if it gives one.
 	New string
+	// MayBeNew are the names that it speaks of as functions. One that the code lacks is to be added.
+	MayBeNew []string
 	// Parameter is the name of a parameter that it asks to add or to change.
 	Parameter string
 	// From and To are set for a Rename.
@@ -85,8 +89,14 @@ func Read(text string) Request {
 	switch {
 	case request.Question:
 		request.Parts, request.Command = []Part{newPart(own, Other)}, knownCommandIn(own)
+	case orders == 0 && wantsMore().MatchString(sentences):
+		request.Parts[0] = newPart(own, Change)
 	case orders == 0 && (request.Command != "" || saysTestsFail || symptom().MatchString(sentences)):
 		request.Parts[0].Kind = Fix
+	}
+	if len(request.Parts) == 1 && !request.Question {
+		request.Parts[0] = asRename(request.Parts[0])
+		request.Unclear = orders == 0 && request.Parts[0].Kind == Other && before+after == ""
 	}
 	request.takeInPasted(before, after)
 
@@ -96,6 +106,9 @@ func Read(text string) Request {
 	request.Brief = len(request.Parts) == 1 && before+after == "" && strings.Count(strings.TrimRight(sentences, ". "), ". ") == 0
 	return request
 }
+
+// Clarify settles what an unclear request asks for.
+func (r *Request) Clarify(kind Kind) { r.Parts[0], r.Unclear = newPart(r.Parts[0].Text, kind), false }
 
 // takeInPasted adds the text around the user's own words to the first part,
 // which it explains. Only a line such as "Then update the README" adds work.
@@ -185,6 +198,11 @@ func newPart(text string, kind Kind) Part {
 	if kind == Change {
 		p.New = cmp.Or(firstGroup(newDefinition().FindStringSubmatch(p.Text)), strings.TrimRight(firstGroup(mentionsNew().FindStringSubmatch(p.Text)), "(`"))
 		p.Parameter = firstGroup(newParameter().FindStringSubmatch(p.Text))
+		for _, match := range asFunction().FindAllStringSubmatch(p.Text, -1) {
+			if name := firstGroup(match); name != p.Parameter && slices.Contains(p.Names, name) && looksQuoted(p.Text, name) {
+				p.MayBeNew = append(p.MayBeNew, name)
+			}
+		}
 	}
 	return p
 }

@@ -16,7 +16,7 @@ func pattern(expr string) func() *regexp.Regexp {
 
 var verbs = [...]string{
 	Fix: "fix repair correct debug resolve solve mend corrige corrigez répare réparez 修复 修正 解决",
-	Change: "add implement write refactor create make change set update modify extend finish complete fill replace rewrite give let " +
+	Change: "add implement write refactor create make change set update modify extend finish complete fill replace rewrite give let teach allow support introduce provide " +
 		"ajoute ajoutez implémente implémentez écris écrivez crée créez modifie modifiez changez passe mets mettez " +
 		"添加 增加 实现 编写 写一个 创建 新建 修改 改为 改成 设置",
 	Rename: "rename renomme renommez 重命名",
@@ -38,7 +38,10 @@ const (
 )
 
 var (
-	symptom = pattern(`(?i)\b(fail(s|ing|ed)?|broken|bug(gy)?|wrong(ly)?|crash(es)?|should|incorrect(ly)?|instead of|échouent|échoue|bogue)\b|失败|错误|报错`)
+	symptom = pattern(`(?i)\b(fail(s|ing|ed)?|broken|bug(gy)?|wrong(ly)?|crash(es)?|should|incorrect(ly)?|instead of|supposed to|ought to|expected|no longer|(does|do|is|are)(n't| not) work\w*|(gives?|raises?|throws?)( me)? an? \w*(error|exception)|échouent|échoue|bogue)\b|失败|错误|报错`)
+
+	// wantsMore matches a wish for new code that is worded as no order.
+	wantsMore = pattern(`(?i)\b(need|want|like|have|get|gain|lack|missing|take|accept|support|grow)s? (an?|another) (\S+ ){0,3}(function|method|helper|parameter|argument|option)\b`)
 
 	aboutTests = pattern(`(?i)\b(tests?|suite|build|ci)\b[^.]*\b(fail|pass|red\b|green|broke|échou)|\b(failing|broken|red) (\w+ )?(tests?|build)|测试.*(失败|通过)`)
 
@@ -79,8 +82,12 @@ var (
 		`(?:(?:function|method|class|helper|fonction|méthode)[\s,]+(?:(?:called|named)\s+)?(?:` + "`" + `(?:\w+\.)*(\w+)|(?:\w+\.)*(\w+)\(|(\w+_\w+|(?-i:\w*[A-Z]\w*)))|` +
 		"`?" + `(?:\w+\.)*(\w+)(?:\([^)]*\))?` + "`" + `\s+(?:function|method|class|helper)\b|` + "`?" + `(?:\w+\.)*(\w+)\()`)
 
-	// mentionsNew matches a definition that is introduced before the verb, as in "a test for a new function Percent".
-	mentionsNew = pattern(`(?i)\bnew (?:function|method|class),? ` + "`?" + `(?:\w+\.)*(\w+_\w+|(?-i:\w*[A-Z]\w*)|\w+[(` + "`])")
+	// mentionsNew matches a definition that is introduced away from the verb, as in "a test for a new function Percent".
+	mentionsNew = pattern(`(?i)\b(?:new|an?) (?:\w+ )?(?:function|method|class),? (?:(?:called|named) )?` + "`?" + `(?:\w+\.)*(\w+_\w+|(?-i:\w*[A-Z]\w*)|\w+[(` + "`])")
+
+	// asFunction matches a name beside the word "function", after the opening verb, or as the first call.
+	asFunction = pattern(`(?i)\b(?:function|method|helper)[,:]? (?:(?:called|named) )?` + dottedName + `|` + dottedName + `(?:\([^)]*\))?` + "`?" +
+		` (?:function|method|helper)\b|^(?:please )?(?:add|implement|write|provide) (?:an? )?` + dottedName + `(?:\(|` + "`" + ` (?:to|that|which|next|beside)\b)`)
 
 	newParameter = pattern("(?i)\\b(?:parameter|argument|paramètre),? (?:(?:called|named) )?`([A-Za-z_]\\w*)|`([A-Za-z_]\\w*)[^`]*` (?:keyword )?(?:parameter|argument)")
 
@@ -88,11 +95,17 @@ var (
 		`(?:\s+(?:in|of|dans)\s+\S+)?\s+(?:to|as|into|en)\s+` + quotedName + `(?:[^.\w]|\.(?:\s|$)|$)|` +
 		quotedName + `\s*(?:重命名|改名)[为成]\s*` + quotedName)
 
+	// namesAnew matches the other ways to ask for a rename.
+	namesAnew = pattern(`(?i)\b(rename|be renamed|chang\w+ (its|the) name)\b|\b(call it|name it|be called|be named) (_|\w+_|(?-i:\w*[A-Z]))`)
+
 	word     = pattern(`[\pL\pN_']+|[.,;:!?\n，。；：！？]`)
 	codeSpan = pattern("(?s)```.*?```|`[^`\n]*`|\"[^\"\n]*\"")
 )
 
-const quotedName = "[`'\"]?(?:\\w+\\.)?([A-Za-z_$][\\w$]*)(?:\\(\\))?[`'\"]?"
+const (
+	quotedName = "[`'\"]?(?:\\w+\\.)?([A-Za-z_$][\\w$]*)(?:\\(\\))?[`'\"]?"
+	dottedName = "`?(?:\\w+\\.)*(\\w+)"
+)
 
 func among(words, word string) bool { return slices.Contains(strings.Fields(words), word) }
 
@@ -188,28 +201,4 @@ func asksToChangeTests(text string) bool {
 		denied, between, toPass := match[1]+match[4], " "+match[2]+" ", match[3]
 		return denied == "" && toPass == "" && !strings.Contains(between, " so ") && !strings.Contains(between, " not ") && !strings.Contains(between, ".")
 	})
-}
-
-// renames returns a part for each name that a clause renames, or nil if it asks for more than that.
-func renames(text string) (parts []Part) {
-	at := renaming().FindStringSubmatchIndex(text)
-	if at == nil || qualifiedRename().MatchString(withoutCode(text)) {
-		return nil
-	}
-	match := renaming().FindStringSubmatch(text)
-	from, to, rest := match[1]+match[3], match[2]+match[4], text[max(at[5], at[9]):]
-	if among(extensions, "."+from) && strings.Contains(text, "."+from) { // a file's name
-		return nil
-	}
-	for {
-		part := newPart(text, Rename)
-		part.From, part.To = from, to
-		if parts = append(parts, part); len(parts) > 1 {
-			parts[len(parts)-1].Text = "Rename " + from + " to " + to
-		}
-		if match = nextPair().FindStringSubmatch(rest); match == nil {
-			return parts
-		}
-		from, to, rest = match[1], match[2], rest[len(match[0]):]
-	}
 }

@@ -177,9 +177,14 @@ func (r *ranking) followRequest(part intent.Part) {
 			s.Named = true
 		}
 	}
+	// In "give wrap a parameter", the first word that is a function's name is the subject.
+	hasSubject := r.best() > 0 || part.New != "" || part.Kind != intent.Change
 	for _, word := range plainWords(part.Text) {
-		if !slices.Contains(part.Names, word) {
-			r.credit(word, nil, wordInRequest)
+		if slices.Contains(part.Names, word) {
+			continue
+		}
+		if meant := r.credit(word, nil, wordInRequest); !hasSubject && len(meant) == 1 && meant[0].Kind == code.Function {
+			meant[0].Named, meant[0].Score, hasSubject = true, namedInRequest, true
 		}
 	}
 	for _, s := range r.all {

@@ -86,6 +86,9 @@ func (r *ranking) usedBy(s *Suspect) []*Suspect {
 			switch {
 			case s.Kind == code.Type && d.Owner == s.Name && slices.Contains([]string{"__init__", "__call__", "constructor"}, d.Name):
 				used = append(used, r.meant(d.Name, s.File)...)
+			case s.Kind == code.Type && d.Owner == s.Name && code.Language(s.File.Path) == "go" && !strings.Contains(s.Text, "struct"):
+				// A type such as a slice gets its methods so that a library can call them.
+				used = append(used, r.meant(d.Name, s.File)...)
 			case s.Kind == code.Value && d.Name == "init" && strings.Contains(d.Text, s.Name+" = "): // where Go fills a table
 				used = append(used, r.usedIn(s.File, d.Text)...)
 			}
