@@ -1,13 +1,14 @@
 """Start a built-in skill's script: run.py SCRIPT ACTION ARGUMENTS, or run.py install SCRIPT."""
 
-from __future__ import annotations
-
 import argparse
 import importlib
 import inspect
 import io
 import sys
 from collections.abc import Callable
+
+if sys.version_info < (3, 15):  # noqa: UP036 (an older one would fail further on, without saying why)
+    sys.exit("error: this script needs Python 3.15 or later. Ask the user to install it.")
 
 from scripts import libraries
 from scripts.files import InputError
@@ -28,7 +29,7 @@ def call(script: str, actions: list[Callable[..., None]], words: list[str]) -> N
         if p.default is False:
             parser.add_argument(f"--{p.name}", action="store_true")
         elif p.kind is p.KEYWORD_ONLY:
-            kind = int if p.annotation == "int" else str
+            kind = int if p.annotation is int else str
             parser.add_argument(f"--{p.name}", type=kind, default=p.default, required=p.default is p.empty)
         elif p.kind is p.VAR_POSITIONAL:
             parser.add_argument(p.name, nargs="*", default=[])

@@ -1,5 +1,5 @@
 // Command peers measures Mini Agentic beside pi and Codex, and prints a table.
-// It needs Linux, git, unshare, ip, npm and Node 22. See docs/benchmarks.md.
+// It needs Linux, git, unshare, ip, npm and Node 26. See docs/benchmarks.md.
 package main
 
 import (

@@ -1,12 +1,13 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 func (f *file) place(line int) string { return f.path + ":" + strconv.Itoa(line) }
@@ -28,9 +29,11 @@ func (f *file) syntaxError(text string, err error) error {
 	if indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]; strings.Contains(indent, "\t") {
 		return f.errorAt(good+1, "this line is indented with a tab; use spaces")
 	}
-	cause, _, _ := strings.Cut(err.Error(), " '")
-	cause = cause[strings.LastIndex(cause, ": ")+1:]
-	return f.errorAt(good+1, "not valid YAML (%s); check the indentation, the quotes and the space after each colon, here and just above", strings.TrimSpace(cause))
+	cause := "it cannot be parsed"
+	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
+		cause, _, _ = strings.Cut(syntax.Message, " '")
+	}
+	return f.errorAt(good+1, "not valid YAML (%s); check the indentation, the quotes and the space after each colon, here and just above", cause)
 }
 
 // maxBlamedLine bounds the search for a faulty line in a file that is no configuration at all.

@@ -11,7 +11,7 @@ import (
 	"path"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -137,7 +137,10 @@ func checkYAML(text string) error {
 		case strings.Count(text, "{{") > strings.Count(text, "${{"), strings.Contains(text, "{%"), strings.Contains(text, "<%"):
 			return errNoTelling // a template
 		default:
-			return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+			if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
+				return fmt.Errorf("line %d: %s", syntax.Mark.Line, syntax.Message)
+			}
+			return err
 		}
 	}
 }

@@ -1,7 +1,5 @@
 """Draw abstract pictures as SVG. The same options give the same picture."""
 
-from __future__ import annotations
-
 import colorsys
 import math
 import random

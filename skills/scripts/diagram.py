@@ -1,7 +1,5 @@
 """Draw flow charts and sequence diagrams as SVG, from lines such as "A -> B: label"."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from dataclasses import dataclass
@@ -87,13 +85,13 @@ def flow(source: str, *, out: str, across: bool = False) -> None:
 
     boxes = {name: Place(*turned(*size(name, 12))) for name in names}
     labels = [Place(*turned(*size(arrow.label))) for arrow in arrows]
-    links = [(boxes[arrow.start], place, boxes[arrow.end]) for arrow, place in zip(arrows, labels)]
+    links = [(boxes[arrow.start], place, boxes[arrow.end]) for arrow, place in zip(arrows, labels, strict=True)]
     routes = layout.arrange(list(boxes.values()), links)
     shapes = [HEAD]
-    for arrow, route in zip(arrows, routes):
+    for arrow, route in zip(arrows, routes, strict=True):
         first, *rest = ("{:.1f},{:.1f}".format(*turned(*point)) for point in curve(route))
         shapes.append(arrow.draw(f"M{first}C{' '.join(rest)}"))
-    shapes += [label(a.label, *turned(p.across, p.along)) for a, p in zip(arrows, labels) if a.label]
+    shapes += [label(a.label, *turned(p.across, p.along)) for a, p in zip(arrows, labels, strict=True) if a.label]
     shapes += [box(name, *turned(p.across, p.along)) for name, p in boxes.items()]
     places = [place for route in routes for place in route]
     extent = max(p.across + p.breadth / 2 for p in places) + GAP, max(p.along + p.depth / 2 for p in places) + GAP
@@ -115,9 +113,9 @@ def curve(route: list[Place]) -> list[Point]:
         return [(x - 8, y), (turn.across - 24, bottom), (turn.across + 24, bottom), (x + 8, y)]
     stops = [port(route[0], route[1]), *((p.across, p.along) for p in route[1:-1]), port(route[-1], route[-2])]
     # Each bend follows the line between its neighbours, which keeps a long arrow from wobbling.
-    slopes = [(c[0] - a[0]) / (c[1] - a[1]) for a, c in zip(stops[:1] + stops, stops[1:] + stops[-1:])]
+    slopes = [(c[0] - a[0]) / (c[1] - a[1]) for a, c in zip(stops[:1] + stops, stops[1:] + stops[-1:], strict=False)]
     points = stops[:1]
-    for (x0, y0), (x1, y1), leaving, arriving in zip(stops, stops[1:], slopes, slopes[1:]):
+    for (x0, y0), (x1, y1), leaving, arriving in zip(stops, stops[1:], slopes, slopes[1:], strict=False):
         step = (y1 - y0) / 3
         points += [(x0 + leaving * step, y0 + step), (x1 - arriving * step, y1 - step), (x1, y1)]
     return points

@@ -1,7 +1,5 @@
 """Read, create and edit Word documents."""
 
-from __future__ import annotations
-
 import copy
 import re
 from collections.abc import Iterator
@@ -186,7 +184,7 @@ class Writer:
     def table(self, block: Block) -> None:
         table = self.document.add_table(len(block.rows), len(block.rows[0]), self.style("Table Grid"))
         table.rows[0]._tr.get_or_add_trPr().append(element("tblHeader"))
-        for x, (column, share) in enumerate(zip(table.columns, block.shares())):
+        for x, (column, share) in enumerate(zip(table.columns, block.shares(), strict=False)):
             column.width = width = Emu(int(self.width * share))
             alignment = WD_ALIGN_PARAGRAPH.RIGHT if block.numeric(x) else None
             for y, cell in enumerate(column.cells):

@@ -1,7 +1,5 @@
 """Read what the user gives, and write results whole or not at all."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
@@ -39,7 +37,7 @@ def opening(file: str | Path, kind: str) -> Iterator[str]:
     """Name the file in whatever error a library has for a damaged one."""
     try:
         yield str(existing(file))
-    except (InputError, ImportError):
+    except InputError, ImportError:
         raise
     except Exception as error:
         raise InputError(f"{file} is damaged, locked or no {kind} file ({error}). Ask for a {kind} copy.") from error

@@ -1,7 +1,6 @@
 """Arrange a directed graph in layers, so that most arrows point one way and few cross."""
 
-from __future__ import annotations
-
+import itertools
 from dataclasses import dataclass, field
 from statistics import mean
 
@@ -31,7 +30,7 @@ def arrange(boxes: list[Place], arrows: list[tuple[Place, Place, Place]]) -> lis
         label.layer = between[middle].layer if start is not end else start.layer + 1
         between[middle] = label
         routes.append(route := [start, *between, end])
-        for one, other in zip(route, route[1:]):
+        for one, other in itertools.pairwise(route):
             one.neighbours.append(other)
             other.neighbours.append(one)
     places = list(dict.fromkeys([*boxes, *(place for route in routes for place in route)]))
@@ -82,13 +81,13 @@ def wish(place: Place, side: int) -> float:
 def spread(layer: list[Place], wishes: list[float]) -> None:
     """Move each place as near to its wish as it gets without overlapping the next."""
     offsets = [0.0]
-    for one, other in zip(layer, layer[1:]):
+    for one, other in itertools.pairwise(layer):
         offsets.append(offsets[-1] + (one.breadth + other.breadth) / 2 + GAP)
     groups: list[list[float]] = []  # places that touch move as one
-    for wanted, offset in zip(wishes, offsets):
+    for wanted, offset in zip(wishes, offsets, strict=False):
         groups.append([wanted - offset])
         while len(groups) > 1 and mean(groups[-2]) > mean(groups[-1]):
             groups[-2:] = [groups[-2] + groups[-1]]
     shifts = (shift for group in groups for shift in [mean(group)] * len(group))
-    for place, offset, shift in zip(layer, offsets, shifts):
+    for place, offset, shift in zip(layer, offsets, shifts, strict=False):
         place.across = offset + shift

@@ -1,7 +1,5 @@
 """Install a script's libraries in the cache folder, which a sandbox can write and keeps between sessions."""
 
-from __future__ import annotations
-
 import importlib.util
 import json
 import os

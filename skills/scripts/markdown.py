@@ -1,7 +1,5 @@
 """Markdown as a flat list of blocks, which each kind of document lays out in its own way."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -46,7 +44,7 @@ class Block:
 
     def shares(self) -> list[float]:
         """Divide a table's width among its columns."""
-        widths = [min(max(map(len, column)), 40) + 6 for column in zip(*self.rows)]
+        widths = [min(max(map(len, column)), 40) + 6 for column in zip(*self.rows, strict=False)]
         return [width / sum(widths) for width in widths]
 
     def numeric(self, column: int) -> bool:

@@ -1,7 +1,5 @@
 """Try an MCP server, written in Python, as a client would."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import os

@@ -1,7 +1,5 @@
 """Edit the XML inside an Office file, so that everything else in it stays as it is."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 from os.path import commonprefix

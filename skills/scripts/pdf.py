@@ -1,7 +1,5 @@
 """Read, create and edit PDF files."""
 
-from __future__ import annotations
-
 import logging
 from typing import Any
 
@@ -9,6 +7,7 @@ from pypdf import PdfReader, PdfWriter
 
 from . import markdown
 from .files import InputError, opening, output, pair, selection
+lazy from .typeset import Typesetter  # slow to import
 
 logging.disable(logging.WARNING)  # about flaws that the libraries get past
 
@@ -25,8 +24,6 @@ def read(file: str, *, pages: str = "1-", password: str = "") -> None:
 
 def create(source: str, *, out: str) -> None:
     """Make a PDF of a Markdown file."""
-    from .typeset import Typesetter  # slow to import
-
     document = Typesetter(markdown.parse(source))
     with output(out, ".pdf") as path:
         path.write_bytes(document.output())

@@ -1,7 +1,5 @@
 """Read, create and edit PowerPoint decks."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -108,7 +106,7 @@ def template() -> Presentation:
     cover = deck.slide_layouts[0]
     cover.background.fill.solid()
     cover.background.fill.fore_color.rgb = RGBColor.from_string(markdown.ACCENT)
-    for shape, top, size in zip(cover.placeholders, (1.6, 4.1), (44, 24)):
+    for shape, top, size in zip(cover.placeholders, (1.6, 4.1), (44, 24), strict=False):
         shape.left, shape.top, shape.width, shape.height = Inches(1), Inches(top), Inches(11.3), Inches(2.3)
         shape.text_frame.vertical_anchor = MSO_ANCHOR.BOTTOM if size == 44 else MSO_ANCHOR.TOP
         style = shape.element.xpath(".//a:lstStyle")[0]
@@ -225,7 +223,7 @@ def add_figure(slide: Any, block: Block, box: Box, title: str) -> None:
         picture.element.nvPicPr.cNvPr.set("descr", block.text)
         return
     widths = [width * share for share in block.shares()]
-    size = fitting_size([list(zip(row, widths)) for row in block.rows], height, 6, title) - 4
+    size = fitting_size([list(zip(row, widths, strict=False)) for row in block.rows], height, 6, title) - 4
     rows = len(block.rows)
     table = slide.shapes.add_table(rows, len(widths), left, top, width, min(height, rows * Pt(size * 2))).table
     for x, column in enumerate(table.columns):

@@ -1,12 +1,9 @@
 """Change cells in a worksheet's own XML. Saving through openpyxl would lose shapes, slicers and much of each chart."""
 
-from __future__ import annotations
-
 import datetime
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Union
 
 from lxml import etree
 from openpyxl.formula.translate import Translator
@@ -18,7 +15,7 @@ from openpyxl.worksheet.cell_range import CellRange
 from .files import InputError
 from .office import Element, Package, set_text
 
-Value = Union[str, float, datetime.date]
+type Value = str | float | datetime.date
 BOOK, LINKS, TYPES = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "[Content_Types].xml"
 
 

@@ -1,7 +1,5 @@
 """Write a skill in the Agent Skills format."""
 
-from __future__ import annotations
-
 import json
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Write SVG."""
 
-from __future__ import annotations
-
 from html import escape
 
 from .files import write_text

@@ -1,7 +1,5 @@
 """Derive a readable colour theme from one colour."""
 
-from __future__ import annotations
-
 import colorsys
 import re
 from pathlib import Path
@@ -39,7 +37,7 @@ def shade(hue: float, lightness: float, saturation: float) -> str:
 def ratio(first: str, second: str) -> float:
     def luminance(color: str) -> float:
         linear = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in rgb(color))
-        return float(sum(weight * c for weight, c in zip((0.2126, 0.7152, 0.0722), linear))) + 0.05
+        return float(sum(weight * c for weight, c in zip((0.2126, 0.7152, 0.0722), linear, strict=True))) + 0.05
 
     return max(luminance(first), luminance(second)) / min(luminance(first), luminance(second))
 
@@ -79,7 +77,7 @@ def variables(color: str, mood: str) -> str:
         lines = [":root {", *(f"  --{name}: {value};" for name, value in values.items()), "}"]
         return "".join(f"{indent}{line}\n" for line in lines)
 
-    shape = dict(zip(("font-heading", "font-body", "radius"), MOODS[mood]))
+    shape = dict(zip(("font-heading", "font-body", "radius"), MOODS[mood], strict=True))
     return (
         root({**palette(color, dark=False), **shape})
         + f"@media (prefers-color-scheme: dark) {{\n{root(palette(color, dark=True), '  ')}}}\n"

@@ -1,7 +1,5 @@
 """Lay out Markdown blocks on PDF pages."""
 
-from __future__ import annotations
-
 import os
 import unicodedata
 from collections.abc import Iterator
@@ -75,7 +73,7 @@ class Typesetter(FPDF):
         self.c_margin = 0
         if blocks[0].kind == "heading":
             self.set_title(blocks[0].text)
-        for block, following in zip(blocks, [*blocks[1:], None]):
+        for block, following in zip(blocks, [*blocks[1:], None], strict=False):
             self.draw(block)
             self.ln(1 if following and block.kind == following.kind == "item" else 3)
 
@@ -85,7 +83,7 @@ class Typesetter(FPDF):
         regular = family[0] or next(covering({"a"}, fonts))
         self.sans, self.mono = "sans", "mono"
         mono = next((fonts[name] for name in MONO if name in fonts), regular)
-        for style, file in zip(("", "B", "I", "BI"), family):
+        for style, file in zip(("", "B", "I", "BI"), family, strict=False):
             self.add_font("sans", style, file or regular)
         self.add_font("mono", "", mono)
         fallbacks = [regular, *covering(needed - characters(regular), fonts)]

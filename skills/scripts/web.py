@@ -1,7 +1,5 @@
 """Try a web page in a headless browser."""
 
-from __future__ import annotations
-
 import re
 import time
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Read, create and edit Excel workbooks. Only the formula action writes formulas."""
 
-from __future__ import annotations
-
 import csv
 import datetime
 import io
@@ -34,13 +32,15 @@ def read(file: str, *, sheet: str = "") -> None:
     if sheet and sheet not in formulas.sheetnames:
         raise InputError(f"there is no sheet {sheet!r}. Choose from {formulas.sheetnames}.")
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    for written, computed in zip(formulas.worksheets, values.worksheets):
+    for written, computed in zip(formulas.worksheets, values.worksheets, strict=False):
         if sheet not in ("", written.title):
             continue
         tables: list[Any] = [written, computed]
         for table in tables:
             table.reset_dimensions()  # some programs record a wrong size
-        rows = [list(map(shown, *both)) for both in zip(written.iter_rows(), computed.values)]
+        rows = [
+            list(map(shown, *both, strict=False)) for both in zip(written.iter_rows(), computed.values, strict=False)
+        ]
         width = max((x for row in rows for x, cell in enumerate(row, 1) if cell), default=0)
         print(f"[sheet {written.title}]")
         writer.writerow(["row", *map(get_column_letter, range(1, width + 1))])

@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/stripe/stripe-go/v85"
+	"github.com/stripe/stripe-go/v87"
 
 	"miniagentic/internal/cloud/accounts"
 	"miniagentic/internal/cloud/ledger"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stripe/stripe-go/v85"
+	"github.com/stripe/stripe-go/v87"
 )
 
 // planKey, in a subscription's metadata, keeps its plan when the operator changes that plan's price.

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"miniagentic/internal/cloud/ledger"
 	"miniagentic/internal/cloud/registry"

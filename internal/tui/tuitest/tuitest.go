@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/charmbracelet/x/vt"
+	"charm.land/cvt"
 	"github.com/creack/pty"
 )
 
@@ -25,7 +25,7 @@ type Screen struct {
 	changed chan struct{}
 
 	mu       sync.Mutex
-	emulator *vt.Emulator
+	emulator *cvt.Emulator
 	raw      []byte
 }
 
@@ -35,7 +35,7 @@ func Start(t testing.TB, cmd *exec.Cmd, width, height int) *Screen {
 	if runtime.GOOS == "windows" {
 		t.Skip("there are no pseudo-terminals on Windows")
 	}
-	s := &Screen{t: t, cmd: cmd, changed: make(chan struct{}, 1), emulator: vt.NewEmulator(width, height)}
+	s := &Screen{t: t, cmd: cmd, changed: make(chan struct{}, 1), emulator: cvt.NewEmulator(width, height)}
 	cmd.Env = append([]string{"TERM=xterm-256color", "XTERM_VERSION=1"}, cmd.Env...)
 	var err error
 	if s.Pty, err = pty.StartWithSize(cmd, size(width, height)); err != nil {

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stripe/stripe-go/v85"
+	"github.com/stripe/stripe-go/v87"
 
 	"miniagentic/internal/cloud/billing"
 )
