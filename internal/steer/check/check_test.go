@@ -44,21 +44,28 @@ func TestBetterAndWorse(t *testing.T) {
 }
 
 func TestPlacesAreRelative(t *testing.T) {
-	got := Places(Read(1, "File \"/w/a/b.py\", line 3\n    at f (file:///w/c.js:4:9)\n./d.go:5:1: x", "/w").Output)
+	got := Places(Read(1, "File \"/w/a/b.py\", line 3\ntest at c.js:1:1\n    at f (file:///w/c.js:4:9)\n./d.go:5:1: x", "/w").Output)
 	if want := []Place{{"a/b.py", 3}, {"c.js", 4}, {"d.go", 5}}; !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }
 
 func TestExcerptKeepsTheVerdict(t *testing.T) {
+	const (
+		nodeList    = "✔ fine (9.1ms)\n✖ deep (1.4ms)\nℹ tests 3\n\n✖ failing tests:\n"
+		nodeThrow   = "\ntest at test/a.js:11:1\n✖ throws (0.1ms)\n  TypeError: no x\n      at h (/w/a.js:3:26)\n      at Test.run (node:internal/test:14:25)\n"
+		nodeUnequal = "\ntest at test/a.js:8:1\n✖ deep (1.4ms)\n  AssertionError [ERR_ASSERTION]: Expected values to be strictly deep-equal:\n" +
+			"      at TestContext.<anonymous> (/w/test/a.js:9:10) {\n    actual: { a: 1 },\n    expected: { a: 2 },\n    operator: 'deepStrictEqual',\n  }\n"
+	)
 	recursion := "Traceback (most recent call last):\n" + strings.Repeat("  File \"gcd.py\", line 5, in gcd\n    return gcd(a % b, b) + 0\n", 500) + "RecursionError: too deep\n"
 	for output, want := range map[string]string{
 		recursion: "File \"gcd.py\", line 5, in gcd\nreturn gcd(a % b, b) + 0\nRecursionError: too deep",
-		"F  [100%]\n=== FAILURES ===\n    def test_a():\n>       assert f() > 2\nE       assert 1 > 2\n":                                                    "> assert f() > 2\nE assert 1 > 2",
-		">       assert f() == 2\nE       assert 1 == 2\n":                                                                                                  "f() gives 1, but should give 2",
-		">       assert want == f(x)\nE       AssertionError: assert 'a' == 'b'\nE         - b\n":                                                           "f(x) gives 'b', but should give 'a'",
-		">       assert g() == f()\nE       assert 1 == 2\n":                                                                                                "> assert g() == f()\nE assert 1 == 2",
-		"not ok 1 - a\n  expected:\n    n: 2\n  actual:\n    n: 1\n  operator: 'deepEqual'\n  stack: |-\n    run (node:test:2:1)\n    T (/w/test/a.js:4:2)": "test/a.js:4: Not equal:\nexpected: n: 2\nactual: n: 1",
+		"F  [100%]\n=== FAILURES ===\n    def test_a():\n>       assert f() > 2\nE       assert 1 > 2\n": "> assert f() > 2\nE assert 1 > 2",
+		">       assert f() == 2\nE       assert 1 == 2\n":                                               "f() gives 1, but should give 2",
+		">       assert want == f(x)\nE       AssertionError: assert 'a' == 'b'\nE         - b\n":        "f(x) gives 'b', but should give 'a'",
+		">       assert g() == f()\nE       assert 1 == 2\n":                                             "> assert g() == f()\nE assert 1 == 2",
+		nodeList + nodeThrow:               "TypeError: no x\nat h (a.js:3:26)",
+		nodeList + nodeUnequal + nodeThrow: "test/a.js:9: Not equal:\nexpected: { a: 2 }\nactual: { a: 1 }",
 	} {
 		if got := Read(1, output, "/w").Excerpt(300); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -7,7 +7,8 @@ import (
 
 var (
 	pytestComparison = pattern(`(?m)^> +assert (.+) == (.+)\nE +(?:AssertionError: )?assert (.+) == (.+)$`)
-	nodeComparison   = pattern(`(?s)\n +expected:(.*?)\n +actual:(.*?)\n +operator: '(?:deep|strict|deepStrict|==|===)(?:Equal)?'\n +stack:.*?([\w./-]+\.[cm]?[jt]s:\d+)`)
+	nodeComparison   = pattern(`(?s)\n +at [^\n]*?([\w./-]+\.[cm]?[jt]s:\d+).*?\n +actual: (.*?),\n +expected: (.*?),\n +operator: '(?:==|(?:strict|deep|deepStrict)Equal)'`)
+	call             = pattern(`\w\(`)
 )
 
 // comparison says in plain words which value was wrong in the first failures, if they
@@ -24,13 +25,12 @@ func comparison(output string) string {
 			sentences = append(sentences, fmt.Sprintf("%s gives %s, but should give %s", left, got, want))
 		}
 	}
-	if match := nodeComparison().FindStringSubmatch(output); match != nil {
+	first, _, _ := strings.Cut(output, "\ntest at ")
+	if match := nodeComparison().FindStringSubmatch(first); match != nil && match[2] != match[3] { // Node too shortens deep values
 		oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-		sentences = append(sentences, fmt.Sprintf("%s: Not equal:\nexpected: %s\nactual: %s", match[3], oneLine(match[1]), oneLine(match[2])))
+		sentences = append(sentences, fmt.Sprintf("%s: Not equal:\nexpected: %s\nactual: %s", match[1], oneLine(match[3]), oneLine(match[2])))
 	}
 	return strings.Join(sentences, "\n")
 }
 
 func isCall(expression string) bool { return call().MatchString(expression) }
-
-var call = pattern(`\w\(`)

@@ -47,6 +47,7 @@ var (
 	missingName = pattern(`undefined: (?:\w+\.)?(\w+)|cannot import name '(\w+)'|has no attribute '(\w+)'|name '(\w+)' is not defined|` +
 		`(\w+) is not (?:a function|defined)|has no field or method (\w+)|cannot find function \W(\w+)`)
 
+	testStart = pattern(`(?m)^test at .*`)
 	// place matches `File "a.py", line 3` and `a.go:3`.
 	place = pattern(`([\w./@+-]+\.\w+)(?:", line |:)(\d{1,7})`)
 )
@@ -117,7 +118,8 @@ type Place struct {
 // Places lists the lines that text points to, as a stack trace or a compiler does.
 func Places(text string) (places []Place) {
 	const most = 200
-	for _, match := range place().FindAllStringSubmatch(text, most) {
+	// Node says where a test starts before it says where it failed.
+	for _, match := range place().FindAllStringSubmatch(testStart().ReplaceAllString(text, ""), most) {
 		line, _ := strconv.Atoi(match[2]) // seven digits at most
 		if p := (Place{strings.TrimPrefix(match[1], "./"), line}); !slices.Contains(places, p) {
 			places = append(places, p)
