@@ -47,6 +47,12 @@ func Load(path string) (*Registry, error) {
 
 // Parse checks a registry, and fills in its defaults.
 func Parse(data []byte) (*Registry, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal(data, &document); err != nil {
+		return nil, err
+	}
+	misread := checkNumbers(&document)
+
 	var r Registry
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
@@ -55,7 +61,7 @@ func Parse(data []byte) (*Registry, error) {
 	case r.Version > version:
 		return nil, fmt.Errorf("the registry has version %d, and this program reads version %d: upgrade it", r.Version, version)
 	case err != nil && !errors.Is(err, io.EOF):
-		return nil, err
+		return nil, errors.Join(misread, err)
 	case r.Version != version:
 		return nil, fmt.Errorf("the registry must start with \"version: %d\"; `mini-agentic-cloud registry example` prints one", version)
 	}
@@ -63,13 +69,9 @@ func Parse(data []byte) (*Registry, error) {
 	if err := decoder.Decode(&rest); rest != nil || err != nil && !errors.Is(err, io.EOF) {
 		return nil, errors.New("the registry must be one YAML document: remove the --- that divides it")
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal(data, &document); err != nil {
-		return nil, err
-	}
 	r.Currency = cmp.Or(r.Currency, "USD")
 	err = errors.Join(
-		checkNumbers(&document),
+		misread,
 		checkEach("upstream", r.Upstreams, (*Upstream).check),
 		checkEach("model", r.Models, r.checkModel),
 		checkEach("plan", r.Plans, (*Plan).check),
@@ -86,7 +88,7 @@ func Parse(data []byte) (*Registry, error) {
 	return &r, nil
 }
 
-// checkNumbers refuses those that would be misread: 0.5 as free, 0300 as octal, and 0 as a wish for the default.
+// checkNumbers refuses those that would be misread: a fraction, 0300 as octal, and 0 as a wish for the default.
 func checkNumbers(node *yaml.Node) (err error) {
 	if node.Tag == "!!float" || node.Tag == "!!int" && len(node.Value) > 1 && node.Value[0] == '0' {
 		return fmt.Errorf("line %d: %s must be a whole number with no leading zero, or in quotes if it is text", node.Line, node.Value)
