@@ -447,3 +447,28 @@ func TestAFunctionThatTheCodeLacksIsNew(t *testing.T) {
 	expect(t, lastSent(model), "Write only `double`", true)
 	expect(t, end.Text, "Added `double` to lib.sh", true)
 }
+
+func TestTheLinesThatTheModelBlamesAreAskedAboutAgain(t *testing.T) {
+	padded := func(library string) string {
+		return strings.Replace(library, "add() {\n", "add() {\n"+strings.Repeat("\t: something that takes up room\n", 40), 1)
+	}
+	const blame = "It subtracts.\n```sh\necho $(($1 - $2))\n```\n```sh\necho $(($1 * $2))\n```\n"
+	model := llmtest.Script(llmtest.Say(blame), llmtest.Say("It must add.\n```sh\necho $(($1 + $2))\n```\n"))
+	dir := folder(t, "lib.sh", padded(buggyLibrary), "test.sh", libraryTest)
+	finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), fixRequest).want(t, agent.CheckPassed, false, "lib.sh")
+	expect(t, lastSent(model), "These lines are wrong:\n```shell\necho $(($1 - $2))", true)
+	wantFile(t, dir, "lib.sh", padded(fixedLibrary))
+}
+
+func TestWhatATestCalledLastIsShownFirst(t *testing.T) {
+	testenv.Program(t, "python3")
+	long := func(name, result string) string {
+		return "def " + name + "(n):\n" + strings.Repeat("    n = n + 0 * 1000000\n", 34) + "    return " + result + "\n\n"
+	}
+	const test = "from lib import *\n\ndef test_all():\n    v = first(1)\n    assert v == 1\n    v = second(1)\n    assert v > 0\n    assert v == 2\n\n\n    third(1)\n\ntest_all()\n"
+	dir := folder(t, "lib.py", long("first", "n")+long("third", "n")+long("second", "n * 3"), "test_lib.py", test)
+	model := llmtest.Script(llmtest.Say("I do not know."))
+	finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir, Attempts: 1}), "`python3 test_lib.py` fails.")
+	expect(t, lastSent(model), "def second", true)
+	expect(t, lastSent(model), "def first", false)
+}

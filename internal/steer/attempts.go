@@ -139,6 +139,9 @@ func (a *attempts) propose(ctx context.Context, q question) (*proposal, error) {
 }
 
 func (a *attempts) readReply(ctx context.Context, q question, reply string) (*proposal, error) {
+	if blocks, _ := q.blocksOf(reply); q.byLine && len(blocks) > 0 && q.isQuotation(blocks[0]) {
+		a.plan.blamed[q.shown[0].Text] = blocks[0].Text
+	}
 	p, err := q.read(reply)
 	if err == nil && q.whole == nil {
 		err = a.export(ctx, p, q.shown[0])

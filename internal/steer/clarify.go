@@ -2,7 +2,6 @@ package steer
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"miniagentic/internal/code"
@@ -13,7 +12,7 @@ import (
 
 // clarify settles what the wording of a request has left open.
 func (t *task) clarify(ctx context.Context) error {
-	if t.request.Unclear && !t.turn.Info().Tools && t.canEdit() && t.isAboutAFunction(ctx, t.request.Parts[0]) {
+	if t.request.Unclear && !t.turn.Info().Tools && t.canEdit() && len(t.files().Find(ctx, t.request.Parts[0], "", nil).Suspects) > 0 {
 		kind, err := t.askKind(ctx, t.request.Parts[0].Text)
 		if err != nil {
 			return err
@@ -30,12 +29,6 @@ func (t *task) clarify(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (t *task) isAboutAFunction(ctx context.Context, part intent.Part) bool {
-	return slices.ContainsFunc(t.files().Find(ctx, part, "", nil).Suspects, func(s locate.Suspect) bool {
-		return s.Kind == code.Function && slices.Contains(intent.Identifiers(part.Text), s.Name)
-	})
 }
 
 // askKind has the model say what a request is, which takes it about a second.

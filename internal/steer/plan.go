@@ -37,6 +37,8 @@ type plan struct {
 	// asked counts the questions about the code as it is, and visits those about each page.
 	asked  int
 	visits map[int]int
+	// blamed holds the lines that the model last called wrong in each definition, by its text.
+	blamed map[string]string
 	// testNames are the definitions of the failing tests' files, which a reply may quote.
 	testNames []string
 }
@@ -46,7 +48,7 @@ func (t *task) planFor(ctx context.Context, part intent.Part) *plan {
 	if part.Kind != intent.Fix && part.Kind != intent.Change {
 		return nil
 	}
-	p := &plan{evidence: t.gather(ctx, part, true), visits: map[int]int{}}
+	p := &plan{evidence: t.gather(ctx, part, true), visits: map[int]int{}, blamed: map[string]string{}}
 	t.guardTests(p.evidence)
 	for _, test := range p.Tests {
 		for _, d := range test.File.Definitions {

@@ -24,6 +24,8 @@ type question struct {
 	anew bool
 	// byLine asks only for the wrong line and its replacement.
 	byLine bool
+	// passage, if set, is some lines of the main definition, and only their replacement is asked for.
+	passage string
 	// quoted are the names of tests and their helpers, which the reply may repeat.
 	quoted []string
 }
@@ -53,7 +55,9 @@ func (a *attempts) nextQuestion() question {
 		page := a.nextPage()
 		if p.whole == nil {
 			q.shown = p.pages[page]
-			q.byLine = a.canTell() && !p.unwritten && p.part.Kind == intent.Fix && bareSize(q.shown[0]) > longDefinition && p.visits[page]%3 != 1
+			if a.canTell() && !p.unwritten && p.part.Kind == intent.Fix {
+				q.narrow(p.visits[page], p.blamed[q.shown[0].Text])
+			}
 			q.anew = p.isTimeToStartAnew(q.shown[0], p.visits[page])
 		}
 		p.visits[page]++
@@ -64,6 +68,18 @@ func (a *attempts) nextQuestion() question {
 	return q
 }
 
+// narrow spares the model writing out a long definition. It is asked which lines
+// are wrong, and then twice more about those alone, since it finds them more often than it mends them.
+func (q *question) narrow(visit int, blamed string) {
+	switch size := bareSize(q.shown[0]); {
+	case size <= longDefinition, size <= shortFile && visit%4 == 3:
+	case blamed != "" && visit%4 > 0 && visit%4 < 3:
+		q.passage = blamed
+	default:
+		q.byLine = true
+	}
+}
+
 // canTell reports whether anything fails that would tell a right change from a wrong one.
 func (a *attempts) canTell() bool { return a.plan.failure != nil || a.reproduction != nil }
 
@@ -71,7 +87,11 @@ func (a *attempts) canTell() bool { return a.plan.failure != nil || a.reproducti
 // change would go unnoticed, only the likeliest is tried.
 func (a *attempts) nextPage() (best int) {
 	p := a.plan
-	promise := func(page int) float64 { return p.pages[page][0].Score / float64(1+p.visits[page]) }
+	promise := func(page int) float64 {
+		// A long definition has room for more faults, and is read only once if its attempts follow each other.
+		inARow := min(1+bareSize(p.pages[page][0])/longDefinition*2, 3)
+		return p.pages[page][0].Score / float64(1+p.visits[page]/inARow)
+	}
 	for page := range p.pages {
 		if a.canTell() && promise(page) > promise(best) {
 			best = page

@@ -35,17 +35,23 @@ func (q question) definesMain(text string) bool {
 	})
 }
 
+// maxPreamble is the size in bytes at which a reply with no code yet is taken to be going round in circles.
+const maxPreamble = 1000
+
 // isAnswered reports whether the rest of a reply that starts with text can be done without.
 func (q question) isAnswered(text string) bool {
+	if len(text) > maxPreamble && !strings.Contains(text, "```") {
+		return true
+	}
 	if !strings.HasSuffix(text, "\n") {
 		return false
 	}
 	blocks, _ := q.blocksOf(text)
-	if len(blocks) == 0 || !blocks[len(blocks)-1].Closed {
+	if len(blocks) == 0 || !blocks[len(blocks)-1].Closed || q.passage != "" && len(blocks) == 1 && q.isQuotation(blocks[0]) {
 		return false
 	}
 	p, err := q.read(text)
-	if err != nil && q.byLine && len(blocks) >= 2 {
+	if err != nil && (q.byLine || q.passage != "") && len(blocks) >= 2 {
 		return true
 	}
 	if err != nil { // the model may have quoted a line, but if it has given all the code, that is its answer
@@ -97,18 +103,31 @@ func (q question) read(reply string) (*proposal, error) {
 	return p, nil
 }
 
-// withLinesReplaced reads two blocks as some lines of the main definition and
-// their replacement, and returns the definition as it would be.
+// withLinesReplaced reads two blocks as some lines of the main definition and their
+// replacement, or one as that of the passage, and returns the definition as it would be.
 func (q question) withLinesReplaced(blocks []code.Block) (string, bool) {
+	if q.passage != "" && len(blocks) > 0 && (len(blocks) == 1 || !q.isQuotation(blocks[0])) {
+		blocks = []code.Block{{Text: q.passage}, blocks[0]}
+	}
 	if q.whole != nil || q.part.New != "" || len(blocks) < 2 || !blocks[1].Closed || slices.ContainsFunc(blocks, q.holdsFunction) {
 		return "", false
 	}
-	change := edit.Change{Old: strings.TrimSpace(blocks[0].Text), New: strings.TrimSpace(blocks[1].Text)}
+	return q.replace(blocks[0].Text, blocks[1].Text)
+}
+
+// isQuotation reports whether a block is some lines of the main definition, and fits nowhere else in it.
+func (q question) isQuotation(block code.Block) bool {
+	_, fits := q.replace(block.Text, "?")
+	return fits && block.Closed && !q.holdsFunction(block)
+}
+
+func (q question) replace(lines, replacement string) (string, bool) {
+	change := edit.Change{Old: strings.TrimSpace(lines), New: strings.TrimSpace(replacement)}
 	if change.Old == "" {
 		return "", false
 	}
 	if strings.Contains(change.Old+change.New, "\n") { // their indentation then matters
-		change = edit.Change{Old: strings.TrimRight(blocks[0].Text, "\n"), New: strings.TrimRight(blocks[1].Text, "\n"), Align: true}
+		change = edit.Change{Old: strings.TrimRight(lines, "\n"), New: strings.TrimRight(replacement, "\n"), Align: true}
 	}
 	after, err := edit.File{Text: q.shown[0].Text}.Apply(change)
 	return after.Text, err == nil

@@ -29,7 +29,7 @@ func (a *attempts) word(q question, failure *check.Outcome) string {
 	}
 	sections := []string{opening, q.documentation()}
 	if len(p.Tests) > 0 {
-		sections = append(sections, "From the test:\n"+fenced(p.Tests[0].File.Path, p.testExcerpt()))
+		sections = append(sections, "From the test:\n"+fenced(p.Tests[0].File.Path, p.testExcerpt(q)))
 	}
 	sections = append(sections, q.code())
 	// Of code that is yet to be written, the failure says nothing that the test does not.
@@ -159,6 +159,8 @@ func (q question) instruction(failing bool) string {
 		return fmt.Sprintf("%sWrite all of %s in one code block.", explain, path.Base(q.whole.Path))
 	case q.part.ChangesTests:
 		return explain + "Write only the new or changed tests in one code block."
+	case q.passage != "":
+		return "These lines are wrong:\n" + fenced(q.shown[0].File.Path, q.passage) + "\nSay in one sentence what must change in them. Then write only their new version, in one code block."
 	case q.byLine:
 		return explain + "Then copy only the wrong line into one code block, and write its replacement in a second code block. Do not repeat the rest."
 	case q.anew:
@@ -175,10 +177,12 @@ func (q question) instruction(failing bool) string {
 	return "Write the complete new version of what has to change" + bare
 }
 
-// testExcerpt shows the first failing test. Code that is yet to be written must
-// fit them all, so there it shows those too that use other parts of it.
-func (p *plan) testExcerpt() string {
-	first := p.Tests[0]
+// testExcerpt shows the first failing test that uses the code in question. Code that is yet to
+// be written must fit them all, so there it shows those too that use other parts of it.
+func (p *plan) testExcerpt(q question) string {
+	first := p.Tests[max(0, slices.IndexFunc(p.Tests, func(test locate.Test) bool {
+		return q.whole == nil && slices.Contains(intent.Identifiers(test.Text), q.shown[0].Name)
+	}))]
 	text := first.Excerpt(testShown)
 	for _, d := range first.File.Definitions {
 		const room = 3 * testShown

@@ -64,6 +64,7 @@ func TestExcerptKeepsTheVerdict(t *testing.T) {
 		">       assert f() == 2\nE       assert 1 == 2\n":                                               "f() gives 1, but should give 2",
 		">       assert want == f(x)\nE       AssertionError: assert 'a' == 'b'\nE         - b\n":        "f(x) gives 'b', but should give 'a'",
 		">       assert g() == f()\nE       assert 1 == 2\n":                                             "> assert g() == f()\nE assert 1 == 2",
+		"RangeError: too big\n" + nodeList + "\ntest at a.js:1:1\n✖ a.js (1ms)\n  'test failed'\n":       "RangeError: too big",
 		nodeList + nodeThrow:               "TypeError: no x\nat h (a.js:3:26)",
 		nodeList + nodeUnequal + nodeThrow: "test/a.js:9: Not equal:\nexpected: { a: 2 }\nactual: { a: 1 }",
 	} {
@@ -78,7 +79,7 @@ func TestUsual(t *testing.T) {
 		files          map[string]string
 		sources, users []string
 	}{
-		"go test ./a ./b":                           {map[string]string{"go.mod": ""}, []string{"a/a.go"}, []string{"b/b.go"}},
+		"go test ./a ./b":                           {map[string]string{"go.mod": "", "c/go.mod": "", "d/d.go": "//go:build ignore\n"}, []string{"a/a.go"}, []string{"b/b.go", "_x/x.go", "c/c.go", "d/d.go"}},
 		"cd ./api && go test ./...":                 {map[string]string{"api/go.mod": ""}, []string{"api/a/a.go"}, nil},
 		"python3 -m pytest -q 'test_$(x) y.py'":     {map[string]string{"test_$(x) y.py": "def test_a(): ..."}, []string{"a.py"}, []string{"test_$(x) y.py"}},
 		".venv/bin/python -m unittest test_case.py": {map[string]string{".venv/pyvenv.cfg": "", "test_case.py": "class A(unittest.TestCase)"}, []string{"a.py"}, []string{"test_case.py"}},

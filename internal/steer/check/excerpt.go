@@ -24,7 +24,10 @@ func (o Outcome) Excerpt(limit int) string {
 		return "It did not finish in time. Unless it is only slow, there is an endless loop."
 	}
 	output := o.Output
-	if _, details, ok := strings.Cut(output, "failing tests:\n\ntest at "); ok { // Node lists all tests first
+	// Node lists the tests, and then says why each failed. Of a whole file it says only that it did.
+	if list, details, ok := strings.Cut(output, "✖ failing tests:\n\ntest at "); ok && strings.Contains(details, "'test failed'") {
+		output = list
+	} else if ok {
 		_, output, _ = strings.Cut(details, "\n")
 	}
 	if text := comparison(output); text != "" && len(text) <= limit {

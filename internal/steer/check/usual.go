@@ -69,7 +69,7 @@ func (p Project) Narrow(command string) string {
 	switch {
 	case isGo && strings.HasPrefix(command, "go test"):
 		for _, file := range slices.Concat(p.Sources, p.Users) {
-			if code.Language(file) == "go" {
+			if code.Language(file) == "go" && p.isBuilt(file) {
 				chosen = append(chosen, strings.TrimSuffix("./"+path.Dir(file), "/."))
 			}
 		}
@@ -81,6 +81,19 @@ func (p Project) Narrow(command string) string {
 	}
 	return start + " " + Quoted(chosen...)
 }
+
+// isBuilt reports whether "./..." is sure to take in a Go file. A package that it leaves out may not build at all.
+func (p Project) isBuilt(file string) bool {
+	for dir := path.Dir(file); dir != path.Dir(dir); dir = path.Dir(dir) {
+		if name := path.Base(dir); name == "testdata" || name[0] == '_' || name[0] == '.' || p.has(dir+"/go.mod") {
+			return false
+		}
+	}
+	text, _ := p.Read(file)
+	return !buildConstraint().MatchString(text)
+}
+
+var buildConstraint = pattern(`(?m)^//(?:go:| \+)build `)
 
 // Python returns the command that starts the project's interpreter.
 func (p Project) Python() string {

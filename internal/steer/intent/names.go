@@ -24,8 +24,9 @@ func namesIn(text string) (names, paths []string) {
 	quoted := backticked().FindAllStringIndex(text, -1)
 	for _, span := range token().FindAllStringIndex(text, -1) {
 		w := strings.TrimRight(text[span[0]:span[1]], ".-")
+		isHidden := len(w) > 3 && w[0] == '.' && !strings.HasSuffix(w, "(") && (span[0] == 0 || !strings.ContainsRune("*)]", rune(text[span[0]-1])))
 		switch {
-		case among(extensions, path.Ext(w)) || strings.Contains(w, "/") || among("Makefile Dockerfile", w) || len(w) > 3 && w[0] == '.' && !strings.HasSuffix(w, "("):
+		case among(extensions, path.Ext(w)) || strings.Contains(w, "/") || among("Makefile Dockerfile", w) || isHidden:
 			paths = append(paths, strings.TrimPrefix(w, "./"))
 		case looksLikeCode().MatchString(w) || slices.ContainsFunc(quoted, func(q []int) bool { return q[0] < span[0] && span[0] < q[1] }):
 			names = append(names, identifier().FindAllString(w, -1)...)

@@ -5,8 +5,10 @@ import (
 	"context"
 	"math"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"miniagentic/internal/code"
 	"miniagentic/internal/steer/check"
@@ -17,7 +19,7 @@ import (
 const (
 	namedInRequest = 12
 	failsHere      = 9 // the failure's trace passes through it
-	onFailingLine  = 4 // the test's failing line uses it
+	onFailingLine  = 4 // the test called it last
 	namedByTest    = 4
 	wordInRequest  = 4 // its name is a plain word of the request
 	usedByTest     = 1.5
@@ -214,7 +216,7 @@ func (r *ranking) followFailure(frames, tests []Test) {
 	// What all the failing tests have in common is likelier than what one of them uses.
 	share := 1 / math.Sqrt(float64(max(len(tests), 1)))
 	for _, test := range tests {
-		onLine, used := code.Identifiers(test.File.Path, test.File.Line(test.Line)), r.usedIn(test.File, test.Text)
+		onLine, used := r.lastCalled(test), r.usedIn(test.File, test.ran())
 		for _, name := range code.Identifiers(test.File.Path, test.Text) {
 			if !slices.ContainsFunc(used, func(s *Suspect) bool { return s.Name == name }) {
 				continue
@@ -238,6 +240,19 @@ func (r *ranking) followFailure(frames, tests []Test) {
 	for _, s := range implicated {
 		s.Implicated = true
 	}
+}
+
+// lastCalled returns the names on a test's failing line or, if that only looks
+// at a result, on the nearest line above it that calls one of the project's functions.
+func (r *ranking) lastCalled(test Test) (names []string) {
+	for line := test.Line; line >= test.First; line-- {
+		text := test.File.Line(line)
+		names = append(names, code.Identifiers(test.File.Path, text)...)
+		if slices.ContainsFunc(r.usedIn(test.File, text), func(s *Suspect) bool { return strings.Contains(text, s.Name+"(") }) {
+			break
+		}
+	}
+	return names
 }
 
 // followUses passes a part of each likely definition's score on to those that
@@ -296,12 +311,15 @@ func (r *ranking) ranked() (suspects []Suspect) {
 		}
 	}
 	for _, s := range r.sorted() {
-		if len(suspects) < maxSuspects && (s.Kind != code.Type || len(s.Text) <= maxClassShown || s.Named) {
+		if len(suspects) < maxSuspects && !alias().MatchString(s.Text) && (s.Kind != code.Type || len(s.Text) <= maxClassShown || s.Named) {
 			suspects = append(suspects, *s)
 		}
 	}
 	return suspects
 }
+
+// alias matches a line that only exports a definition.
+var alias = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:module\.)?exports[\w.]* = [A-Za-z_]\w*;?\s*$`) })
 
 func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
 

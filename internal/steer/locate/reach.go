@@ -40,6 +40,9 @@ func (r *ranking) followTests(failure check.Outcome, failing []Test) {
 	for _, file := range r.index.loaded() {
 		if r.index.isTest(file.Path) && len(failure.Failing) > 0 {
 			for _, test := range testsIn(file) {
+				if i := slices.IndexFunc(failing, func(f Test) bool { return f.File == file && f.First == test.First }); i >= 0 {
+					test.Text = failing[i].ran()
+				}
 				count(test, test.isAmong(failure.Failing))
 			}
 		}

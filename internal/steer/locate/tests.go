@@ -50,12 +50,22 @@ func (x *Index) failingTests(ctx context.Context, failure check.Outcome, frames 
 	}
 	x.loadDefining(ctx, names)
 	frames = slices.DeleteFunc(slices.Clone(frames), func(frame Test) bool { return !x.isTest(frame.File.Path) })
-	var helpers []Test
+	var scripts, helpers []Test
 	for _, frame := range frames {
-		if test := testAround(frame.File, frame.Line); test.Name == "" || test.isAmong(failure.Failing) {
+		switch test := testAround(frame.File, frame.Line); {
+		case test.Name == "":
+			scripts = append(scripts, test)
+		case test.isAmong(failure.Failing), len(failure.Failing) == 0 && strings.HasPrefix(strings.ToLower(test.Name), "test"):
 			add(test)
-		} else {
+		default:
 			helpers = append(helpers, test)
+		}
+	}
+	for _, script := range scripts {
+		if !slices.ContainsFunc(tests, func(test Test) bool {
+			return test.Name != "" && strings.Contains(script.File.Line(script.Line), test.Name)
+		}) {
+			add(script)
 		}
 	}
 	for _, file := range x.loaded() {
@@ -130,6 +140,16 @@ func testAround(file *File, line int) Test {
 	lines := slices.Collect(strings.Lines(file.Text))
 	first, last := min(max(line-1-reach, 0), len(lines)), min(line+reach, len(lines))
 	return Test{File: file, Line: line, Text: strings.Join(lines[first:last], ""), First: first + 1}
+}
+
+// ran returns the test as far as it got.
+func (t Test) ran() string {
+	const runsOn = 2 // lines, for a statement that spans several
+	if t.Line == 0 || t.Name == "" {
+		return t.Text
+	}
+	lines := slices.Collect(strings.Lines(t.Text))
+	return strings.Join(lines[:min(len(lines), t.Line-t.First+1+runsOn)], "")
 }
 
 // Excerpt returns about limit bytes of the test, around the line that failed.
