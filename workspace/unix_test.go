@@ -51,26 +51,39 @@ func TestWriteInReadOnlyFolder(t *testing.T) {
 	t.Cleanup(func() { must(t, os.Chmod(w.Abs("a"), 0o755)) })
 	must(t, w.WriteFile("a/file", []byte("after")))
 	wantContent(t, w.Abs("a/file"), "after")
+
+	// Root can replace the file even there.
+	must(t, os.Link(w.Abs("a/file"), w.Abs("twin")))
+	if err := w.WriteFile("a/file", []byte("again")); os.Getuid() != 0 && !errors.Is(err, errHardLinked) {
+		t.Errorf("got %v", err)
+	}
+	wantContent(t, w.Abs("twin"), "after")
 }
 
 // A limit on file size stops a write midway, as a full disk does.
 func TestFailedWriteDamagesNothing(t *testing.T) {
 	large := strings.Repeat("before", 1<<19)
-	w, _ := fixture(t, map[string]string{"ws/plain": "before", "ws/linked": "before", "ws/large": large}, nil)
-	must(t, errors.Join(os.Link(w.Abs("linked"), w.Abs("twin")), os.Link(w.Abs("large"), w.Abs("large twin"))))
+	w, _ := fixture(t, map[string]string{"ws/plain": "before", "ws/large": large}, nil)
+	root, err := os.OpenRoot(w.Dir())
+	must(t, err)
+	defer root.Close()
 	var limit syscall.Rlimit
 	must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
 	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max}))
 	t.Cleanup(func() { must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)) })
-	for _, name := range []string{"plain", "linked", "large", "new"} {
+	for _, name := range []string{"plain", "large", "new"} {
 		if err := w.WriteFile(name, make([]byte, 2<<20)); !errors.Is(err, syscall.EFBIG) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
+	for _, name := range []string{"plain", "large"} {
+		if err := overwrite(root, name, make([]byte, 2<<20)); !errors.Is(err, syscall.EFBIG) {
+			t.Errorf("%s in place: got %v", name, err)
+		}
+	}
 	wantContent(t, w.Abs("plain"), "before")
-	wantContent(t, w.Abs("linked"), "before")
 	wantContent(t, w.Abs("large"), large)
-	if entries, _ := os.ReadDir(w.Dir()); len(entries) != 5 {
+	if entries, _ := os.ReadDir(w.Dir()); len(entries) != 2 {
 		t.Errorf("the folder holds %v", entries)
 	}
 }

@@ -194,15 +194,14 @@ func TestErrorsSayWhatIsWrong(t *testing.T) {
 	}
 }
 
-func TestWriteKeepsLinks(t *testing.T) {
+func TestWriteFollowsSymbolicLinksAndLeavesHardOnes(t *testing.T) {
 	w, _ := fixture(t, map[string]string{"ws/file": "before", "ws/soft": "->file"}, nil)
 	must(t, w.WriteFile("soft", []byte("through a link")))
 	wantContent(t, w.Abs("file"), "through a link")
 	must(t, os.Link(w.Abs("file"), w.Abs("hard")))
-	for _, content := range []string{"short", "a good deal longer", ""} {
-		must(t, w.WriteFile("hard", []byte(content)))
-		wantContent(t, w.Abs("soft"), content)
-	}
+	must(t, w.WriteFile("hard", []byte("apart")))
+	wantContent(t, w.Abs("hard"), "apart")
+	wantContent(t, w.Abs("soft"), "through a link")
 	if entries, _ := os.ReadDir(w.Dir()); len(entries) != 3 {
 		t.Errorf("the folder holds %v", entries)
 	}

@@ -13,7 +13,10 @@ import (
 	"syscall"
 )
 
-var errReadOnly = errors.New("the file is read-only; ask the user before you change that")
+var (
+	errReadOnly   = errors.New("the file is read-only; ask the user before you change that")
+	errHardLinked = errors.New("the file cannot be replaced, and to write in it would change its hard links too; ask the user")
+)
 
 // CheckWrite returns the error with which the cage would refuse to write path, if any.
 func (w *Workspace) CheckWrite(path string) error {
@@ -46,10 +49,11 @@ func (w *Workspace) Remove(path string) error {
 }
 
 // WriteFile creates a file and its parent folders, or replaces its content and
-// keeps its mode, owner and links. If it fails, the file is as it was.
+// keeps its mode, owner and symbolic links. If it fails, the file is as it was.
+// Its other hard links keep the old content, as they may lie outside the cage.
 //
 // The new content appears all at once, except in a file that no other could
-// stand in for, such as one with hard links, which is rewritten in place
+// stand in for, such as one of another owner, which is rewritten in place
 // while a copy of its old content is kept.
 func (w *Workspace) WriteFile(path string, data []byte) error {
 	p, err := w.locateForWrite(path)
@@ -74,12 +78,12 @@ func (w *Workspace) WriteFile(path string, data []byte) error {
 		}
 		linked := hasHardLinks(file, info)
 		file.Close()
-		if !linked {
-			// The folder or the owner may not be ours, or the file be a mount point.
-			err := replace(parent, name, data, info)
-			if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EBUSY) {
-				return err
-			}
+		// The folder or the owner may not be ours, or the file be a mount point.
+		if err := replace(parent, name, data, info); !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EBUSY) {
+			return err
+		}
+		if linked {
+			return errHardLinked
 		}
 		return overwrite(parent, name, data)
 	}))
