@@ -116,7 +116,8 @@ func (a *Agent) drive(ctx context.Context, label string, start func(*agent.Loop)
 
 		for event, err := range start(a.conversation.loop) {
 			if result, ok := event.(agent.Result); ok {
-				result.Changed = finish()
+				outcome := finish()
+				result.Changed, result.Lasting = outcome.Changed, outcome.Lasting
 				_ = a.conversation.log.AddUsage(result.Usage) // the loop has reported a log that cannot be written, and Close will
 				event = result
 			}

@@ -12,6 +12,8 @@ import "miniagentic/internal/project"
 //   - Network is true when a command asks for the network.
 //   - Check is true for the request's check, which the agent runs of its own
 //     accord. A yes lasts for the request, and after a no it goes on unchecked.
+//   - Unprotected names the paths that undo has no copy of, and that the command
+//     or tool could change all the same.
 type Approval = project.Approval
 
 // ApprovalKind says what an [Approval] is about.

@@ -10,6 +10,7 @@ import (
 
 	"miniagentic/internal/repair"
 	"miniagentic/internal/sandbox"
+	"miniagentic/internal/undo"
 	"miniagentic/tool"
 )
 
@@ -65,7 +66,7 @@ func (a *Agent) Shell(ctx context.Context, line ShellLine) (code int, err error)
 	}
 	var exit sandbox.Exit
 	command := sandbox.Command{Line: line.Command, Network: line.Attended || a.opts.AllowNetwork, Output: line.Output}
-	unsaved := a.Undoable(ctx, line.Command, line.Notify, func() { exit, err = a.project.Shell.Run(ctx, command) })
+	unsaved := a.undoable(ctx, line.Command, true, line.Notify, func() { exit, err = a.project.Shell.Run(ctx, command) })
 	if exit.Note != "" && line.Notify != nil {
 		line.Notify(exit.Note)
 	}
@@ -78,17 +79,23 @@ func (a *Agent) Shell(ctx context.Context, line ShellLine) (code int, err error)
 // Undoable calls change, and makes whatever that does to the workspace one step
 // for [Agent.Undo]. notify, if set, hears what could not be saved.
 func (a *Agent) Undoable(ctx context.Context, label string, notify func(string), change func()) error {
+	return a.undoable(ctx, label, false, notify, change)
+}
+
+func (a *Agent) undoable(ctx context.Context, label string, sandboxed bool, notify func(string), change func()) error {
 	if a.opts.ReadOnly {
 		return errReadOnly
 	}
 	ctx = tool.WithScope(ctx, tool.Scope{Notify: notify})
 	finish := a.beginStep(label, false)
-	if _, err := a.project.Undoable(ctx, change); err != nil && ctx.Err() == nil {
+	if _, err := a.project.Undoable(ctx, sandboxed, change); err != nil && ctx.Err() == nil {
 		// The user may be trying to free the disk.
 		tool.ScopeOf(ctx).Notify(err.Error() + ". This cannot be undone.")
 		change()
 	}
-	finish()
+	if lasting := finish().Lasting; len(lasting) > 0 {
+		a.project.Notices.Add(undo.DescribeLasting(lasting))
+	}
 	for _, text := range a.project.Notices.Take() {
 		tool.ScopeOf(ctx).Notify(text)
 	}

@@ -13,7 +13,7 @@ import (
 // layers is the project from the bottom up. A package imports only from lower
 // rows and from within its own folder.
 var layers = [][]string{
-	{"internal/home", "internal/termtext", "internal/testenv", "internal/ignore", "internal/address", "internal/jobobject", "internal/record", "internal/code", "skills", "install"},
+	{"internal/home", "internal/termtext", "internal/crash", "internal/testenv", "internal/ignore", "internal/address", "internal/jobobject", "internal/record", "internal/code", "skills", "install"},
 	{"workspace", "internal/permit"},
 	{"internal/edit", "internal/search", "internal/sandbox", "internal/undo", "internal/config", "internal/notes", "internal/skills"},
 	{"llm"},

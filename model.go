@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"miniagentic/internal/crash"
 	"miniagentic/internal/provider"
 	"miniagentic/llm"
 )
@@ -69,5 +70,6 @@ func (a *Agent) Warm() {
 	if system == "" {
 		system, tools = a.preamble(a.project.Tools) // MCP tools will come after these
 	}
-	go a.connection.warm(ctx, llm.Request{System: system, Tools: tools.Specs(), Messages: slices.Clone(a.History())})
+	connection, request := a.connection, llm.Request{System: system, Tools: tools.Specs(), Messages: slices.Clone(a.History())}
+	crash.Go(func() { connection.warm(ctx, request) })
 }

@@ -25,15 +25,26 @@ var errNoUndo = errors.New("changes are not being recorded; set Options.Undo")
 type Reverted struct {
 	// Request is the request or shell line concerned.
 	Request string
-	// Restored lists the paths that were put back. Kept lists those left alone
-	// because someone has changed them since.
-	Restored, Kept []string
-	// Unsaved lists the changed paths of which there was no copy, such as ignored folders.
+	// Restored lists the paths that are as they were again, and Removed those of
+	// them that did not exist then.
+	Restored, Removed []string
+	// Kept lists the paths that were left alone because someone has changed them
+	// since, and Open those that a program holds open.
+	Kept, Open []string
+	// Unsaved lists the changed paths of which there was no copy.
 	Unsaved []string
+	// Spared lists the new files that were not removed, because something else
+	// could not come back and they may hold it.
+	Spared []string
 	// Git is true when git's refs, index or objects were put back.
 	Git bool
 	// Conversation is true when the step's conversation moved with its files.
 	Conversation bool
+}
+
+// Complete reports whether no path was left as it is.
+func (r Reverted) Complete() bool {
+	return len(r.Kept)+len(r.Open)+len(r.Unsaved)+len(r.Spared) == 0
 }
 
 // noteFormat ties a step in the store to a session and a stamp.
@@ -45,7 +56,7 @@ func parseNote(note string) (sessionID string, stamp int64) {
 }
 
 // beginStep opens a step. The function that it returns closes it, once, and lists the files changed.
-func (a *Agent) beginStep(label string, isRequest bool) func() []string {
+func (a *Agent) beginStep(label string, isRequest bool) func() undo.Outcome {
 	log, p := a.conversation.log, a.project
 	label = fmt.Sprintf("%.200s", log.Redact(label))
 	a.conversation.stamp = max(time.Now().UnixNano(), a.conversation.stamp+1)
@@ -54,7 +65,7 @@ func (a *Agent) beginStep(label string, isRequest bool) func() []string {
 	if isRequest {
 		_ = log.Begin(a.conversation.stamp, label) // the loop reports a log that cannot be written
 	}
-	return sync.OnceValue(func() []string {
+	return sync.OnceValue(func() undo.Outcome {
 		if after := log.Messages(); isRequest && (len(after) == 0 && len(before) == 0 || reflect.DeepEqual(before, after)) {
 			_ = log.Drop()
 		}
@@ -65,7 +76,12 @@ func (a *Agent) beginStep(label string, isRequest bool) func() []string {
 // Undo takes back the last request or shell line: it restores what that changed,
 // by tools and by commands, and rewinds the conversation. Again goes further
 // back, and on into earlier sessions of the workspace.
-func (a *Agent) Undo() (Reverted, error) {
+func (a *Agent) Undo() (reverted Reverted, err error) {
+	a.project.WithJobsRecorded(func() { reverted, err = a.undo() })
+	return reverted, err
+}
+
+func (a *Agent) undo() (Reverted, error) {
 	entry, err := a.peek((*undo.Store).Last)
 	if err != nil {
 		return Reverted{}, err
@@ -91,7 +107,12 @@ func (a *Agent) Undo() (Reverted, error) {
 }
 
 // Redo reverses the last Undo.
-func (a *Agent) Redo() (Reverted, error) {
+func (a *Agent) Redo() (reverted Reverted, err error) {
+	a.project.WithJobsRecorded(func() { reverted, err = a.redo() })
+	return reverted, err
+}
+
+func (a *Agent) redo() (Reverted, error) {
 	entry, err := a.peek((*undo.Store).Next)
 	if err != nil {
 		return Reverted{}, err
@@ -108,13 +129,20 @@ func (a *Agent) Redo() (Reverted, error) {
 	})
 }
 
-// peek returns the store's next step in one direction, which is zero if there is none.
-func (a *Agent) peek(next func(*undo.Store) (undo.Entry, bool, error)) (undo.Entry, error) {
+func (a *Agent) mayRevert() error {
 	switch {
 	case a.project.Undo == nil:
-		return undo.Entry{}, errNoUndo
+		return errNoUndo
 	case a.opts.ReadOnly:
-		return undo.Entry{}, errReadOnly
+		return errReadOnly
+	}
+	return nil
+}
+
+// peek returns the store's next step in one direction, which is zero if there is none.
+func (a *Agent) peek(next func(*undo.Store) (undo.Entry, bool, error)) (undo.Entry, error) {
+	if err := a.mayRevert(); err != nil {
+		return undo.Entry{}, err
 	}
 	a.project.Files.Seen.Forget()
 	entry, _, err := next(a.project.Undo)
@@ -124,7 +152,10 @@ func (a *Agent) peek(next func(*undo.Store) (undo.Entry, bool, error)) (undo.Ent
 // revert moves the files, and then the conversation that changed them.
 func (a *Agent) revert(moveFiles func(*undo.Store) (undo.Report, error), moveLog func(*session.Session) (bool, error)) (Reverted, error) {
 	report, err := moveFiles(a.project.Undo)
-	reverted := Reverted{Request: report.Label, Restored: report.Restored, Kept: report.Kept, Unsaved: report.Unsaved, Git: report.History}
+	reverted := Reverted{
+		Request: report.Label, Restored: report.Restored, Removed: report.Removed, Git: report.History,
+		Kept: report.Kept, Open: report.Open, Unsaved: report.Unsaved, Spared: report.Spared,
+	}
 	if err != nil {
 		return reverted, err
 	}
@@ -139,9 +170,10 @@ func (a *Agent) revert(moveFiles func(*undo.Store) (undo.Report, error), moveLog
 }
 
 // Diff writes the last change to the files as a unified diff.
-func (a *Agent) Diff(w io.Writer) error {
+func (a *Agent) Diff(w io.Writer) (err error) {
 	if a.project.Undo == nil {
 		return errNoUndo
 	}
-	return a.project.Undo.Diff(w)
+	a.project.WithJobsRecorded(func() { err = a.project.Undo.Diff(w) })
+	return err
 }

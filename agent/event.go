@@ -63,6 +63,8 @@ type Result struct {
 	Usage  llm.Usage
 	// Changed lists the files that the request changed.
 	Changed []string
+	// Lasting lists those of them that undo would not take back.
+	Lasting []string
 	// Cut is true when the token limit cut Text short.
 	Cut bool
 	// Check is how the request's check ended on the files as they are now,

@@ -26,9 +26,9 @@ import (
 // account is a user with a scratch home, whose workspace is ~/project.
 type account struct {
 	*testing.T
-	home string
-	env  []string
-	id   *syscall.Credential // nil for whoever runs the tests
+	home, backend string
+	env           []string
+	id            *syscall.Credential // nil for whoever runs the tests
 }
 
 const furnish = `mkdir -p ~/.ssh ~/project/src; cd ~/project; echo PRIVATE >~/.ssh/id_rsa
@@ -38,12 +38,19 @@ const furnish = `mkdir -p ~/.ssh ~/project/src; cd ~/project; echo PRIVATE >~/.s
 
 // TestSafety checks sandbox and undo together, as the program wires them.
 func TestSafety(t *testing.T) {
+	inEachSandbox(t, true, map[string]func(account){"confined": confined, "usable": usable, "undone": undone, "killed": killedAgent})
+}
+
+// inEachSandbox runs checks as an ordinary user, and with alsoAsRoot as root too if that is who runs the tests.
+func inEachSandbox(t *testing.T, alsoAsRoot bool, checks map[string]func(account)) {
 	t.Parallel()
 	testenv.Program(t, "git")
 	backends := map[string][]string{"linux": {"bwrap", "landlock"}, "darwin": {"macos"}}[runtime.GOOS]
 	users := []*syscall.Credential{nil}
 	if os.Geteuid() == 0 {
-		users = append(users, &syscall.Credential{Uid: 65534, Gid: 65534})
+		if users = append(users, &syscall.Credential{Uid: 65534, Gid: 65534}); !alsoAsRoot {
+			users = users[1:]
+		}
 	}
 	bin := scratchFolder(t)
 	if output, err := exec.Command("cp", testenv.Program(t, "mini-agentic"), bin).CombinedOutput(); err != nil {
@@ -51,11 +58,11 @@ func TestSafety(t *testing.T) {
 	}
 	for b, backend := range backends {
 		for u, id := range users {
-			for name, check := range map[string]func(account){"confined": confined, "usable": usable, "undone": undone, "killed": killedAgent} {
+			for name, check := range checks {
 				oneFolder := (b+u)%2 == 0
 				t.Run(fmt.Sprintf("%s/nobody=%v/MINIAGENTIC_HOME=%v/%s", backend, id != nil, oneFolder, name), func(t *testing.T) {
 					t.Parallel()
-					a := account{T: t, home: scratchFolder(t), id: id}
+					a := account{T: t, home: scratchFolder(t), backend: backend, id: id}
 					a.env = []string{
 						"HOME=" + a.home, "PATH=" + bin + ":/usr/bin:/bin:/usr/sbin:" + os.Getenv("PATH"), "OLLAMA_HOST=" + closedAddress(),
 						"MINIAGENTIC_SANDBOX=" + backend, "OPENAI_API_KEY=canary", "GORACE=" + quickExit,
@@ -67,7 +74,7 @@ func TestSafety(t *testing.T) {
 						a.must(os.Chown(a.home, int(id.Uid), int(id.Gid)))
 					}
 					a.sh(furnish)
-					if output, err := a.command("mini-agentic '!true'").CombinedOutput(); err != nil {
+					if output, err := a.command("mini-agentic --host $OLLAMA_HOST '!true'").CombinedOutput(); err != nil {
 						testenv.Missing(t, string(output))
 					}
 					check(a)
@@ -149,7 +156,7 @@ func undone(a account) {
 		a.sh("echo mine >notes")
 		before := a.picture()
 		a.ask(append(wreck, run("echo agents >notes"))...)
-		a.sh("test ! -e .git/HEAD; test -z \"$(grep -s two src/a)\"; echo later >notes; mini-agentic undo; grep later notes; echo mine >notes")
+		a.sh("test ! -e .git/HEAD; test -z \"$(grep -s two src/a)\"; echo later >notes; ! mini-agentic undo || exit; grep later notes; echo mine >notes")
 		a.equal(a.picture(), before)
 		a.sh("rm -rf .git")
 	}
@@ -240,9 +247,8 @@ func run(command string) reply {
 	return func(string) llmtest.Step { return llmtest.Call("run", string(args)) }
 }
 
-// ask runs one request under --yes, and returns the results of its calls.
-func (a account) ask(replies ...reply) (results []event) {
-	a.Helper()
+// serve starts a model that gives the replies, and returns its address.
+func (a account) serve(replies []reply) string {
 	server := httptest.NewServer(llmtest.Ollama(llmtest.Respond(func(n int, request llm.Request) llmtest.Step {
 		if n >= len(replies) {
 			return llmtest.Say("Done.")
@@ -253,8 +259,14 @@ func (a account) ask(replies ...reply) (results []event) {
 		}
 		return replies[n](earlier.String())
 	}), llmtest.OllamaOptions{Models: []llmtest.OllamaModel{{Name: "ministral-3:3b"}}}))
-	defer server.Close()
-	for line := range strings.Lines(a.sh("mini-agentic --json --yes --host " + server.URL + " -t work")) {
+	a.Cleanup(server.Close)
+	return server.URL
+}
+
+// ask runs one request under --yes, and returns the results of its calls.
+func (a account) ask(replies ...reply) (results []event) {
+	a.Helper()
+	for line := range strings.Lines(a.sh("mini-agentic --json --yes --host " + a.serve(replies) + " -t work")) {
 		var e event
 		if a.must(json.Unmarshal([]byte(line), &e)); e.Type == "tool_result" {
 			results = append(results, e)

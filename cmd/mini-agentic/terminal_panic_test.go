@@ -10,6 +10,7 @@ import (
 
 	"miniagentic"
 	"miniagentic/internal/console"
+	"miniagentic/internal/crash"
 	"miniagentic/internal/tui"
 	"miniagentic/llm"
 	"miniagentic/llm/llmtest"
@@ -20,10 +21,19 @@ type brokenModel struct{ llm.Model }
 
 func (brokenModel) Describe(context.Context) (llm.Info, error) { panic("on purpose") }
 
+// brokenWorker panics on a goroutine that the session knows nothing of, as a worker of grep or undo would.
+type brokenWorker struct{ llm.Model }
+
+func (brokenWorker) Describe(context.Context) (llm.Info, error) {
+	crash.Go(func() { panic("on purpose") })
+	return llm.Info{}, nil
+}
+
 // TestTerminalIsRestoredAfterAPanic runs itself again, as a session with a broken model.
 func TestTerminalIsRestoredAfterAPanic(t *testing.T) {
-	if os.Getenv("PANIC_IN_SESSION") != "" {
-		a, err := miniagentic.New(miniagentic.Options{Client: brokenModel{}})
+	models := map[string]llm.Model{"crashed: on purpose": brokenModel{}, "panic: on purpose": brokenWorker{}}
+	if model, ok := models[os.Getenv("PANIC_IN_SESSION")]; ok {
+		a, err := miniagentic.New(miniagentic.Options{Client: model})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -35,9 +45,13 @@ func TestTerminalIsRestoredAfterAPanic(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := newSeat(t, llmtest.Script())
-	s.env = []string{"PANIC_IN_SESSION=1"}
-	s.launch("sh", "-c", `a=$(stty -g); "$0" -test.run=AfterAPanic; [ "$a" = "$(stty -g)" ] && echo mode restored; cat`, self)
-	s.Await("mode restored")
-	s.wantCount("crashed: on purpose", 1)
+	for report := range models {
+		t.Run(report, func(t *testing.T) {
+			s := newSeat(t, llmtest.Script())
+			s.env = []string{"PANIC_IN_SESSION=" + report}
+			s.launch("sh", "-c", `a=$(stty -g); "$0" -test.run=AfterAPanic; [ "$a" = "$(stty -g)" ] && echo mode restored; cat`, self)
+			s.Await("mode restored")
+			s.wantCount(report, 1)
+		})
+	}
 }

@@ -107,7 +107,7 @@ func (s *session) ask(ctx context.Context, p prompt) (sdk.StopReason, error) {
 
 // editorCommands leaves out what editors do themselves: browsing files, and
 // changing the session or its folder.
-var editorCommands = []string{"undo", "redo", "diff", "jobs", "model", "cloud", "tools", "skills", "mcp", "config", "stats", "export", "compact", "notes"}
+var editorCommands = []string{"undo", "redo", "diff", "recover", "unlock", "jobs", "model", "cloud", "tools", "skills", "mcp", "config", "stats", "export", "compact", "notes"}
 
 func (s *session) advertise() {
 	var offered []sdk.AvailableCommand

@@ -54,6 +54,9 @@ func (v *jsonView) end(out outcome, sessionID string) {
 	if len(out.Changed) > 0 {
 		result["changed"] = out.Changed
 	}
+	if len(out.Lasting) > 0 {
+		result["lasting"] = out.Lasting
+	}
 	if out.Check != "" {
 		result["check"] = out.Check
 	}

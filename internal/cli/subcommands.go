@@ -28,6 +28,7 @@ func (inv *invocation) subcommands() []*cobra.Command {
 		inv.subcommand("log [ID]", "Print a session, by default this workspace's last", 1, slash("/log")),
 		inv.subcommand("undo", "Take back the last request that changed this workspace", 0, slash("/undo")),
 		inv.subcommand("redo", "Reverse the last undo", 0, slash("/redo")),
+		inv.subcommand("recover [PATH]", "List what undo removed or overwrote, or put it back", 1, slash("/recover")),
 		{Use: "acp", Short: "Serve an editor, such as Zed, over the Agent Client Protocol", Args: atMost(0), RunE: inv.serveEditor},
 	}
 }

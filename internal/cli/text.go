@@ -9,6 +9,7 @@ import (
 	"miniagentic/agent"
 	"miniagentic/internal/console"
 	"miniagentic/internal/termtext"
+	"miniagentic/internal/undo"
 )
 
 // textView shows answers on standard output and progress on standard error.
@@ -69,7 +70,7 @@ func (v *textView) end(out outcome, _ string) {
 	}
 	v.endLines()
 	if len(out.Changed) > 0 {
-		v.status("Changed " + console.ListPaths(out.Changed) + ". Undo takes that back.")
+		v.status("Changed " + console.ListPaths(out.Changed) + ". " + cmp.Or(undo.DescribeLasting(out.Lasting), "Undo takes that back."))
 	}
 	switch {
 	case out.Stop == agent.StopCancelled:

@@ -40,6 +40,8 @@ func Commands() []Command {
 		{"undo", "", "Take back the last request", (*Console).undo},
 		{"redo", "", "Reverse the last /undo", (*Console).redo},
 		{"diff", "", "Show the last change to the files", (*Console).diff},
+		{"recover", "[PATH]", "List what undo removed or overwrote, or put it back", (*Console).recoverPath},
+		{"unlock", "PATH", "Let commands change what undo has no copy of", (*Console).unlock},
 		{"jobs", "[stop N]", "List or stop background commands", (*Console).jobs},
 		{"model", "[list | [PROVIDER] NAME]", "Show, list or change the model", (*Console).model},
 		{"cloud", "[login [URL] | logout]", "Show your plan and credits, or sign in or out", (*Console).cloud},

@@ -107,4 +107,4 @@ func Count(n int, noun string) string {
 }
 
 // ListPaths names the first few paths, and counts the rest.
-func ListPaths(paths []string) string { return termtext.List(paths, 8) }
+func ListPaths(paths []string) string { return termtext.Paths(paths) }

@@ -4,12 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"strconv"
 	"strings"
 
-	"miniagentic"
 	"miniagentic/internal/home"
 	"miniagentic/internal/toolbox"
 	"miniagentic/tool"
@@ -83,50 +81,6 @@ func (c *Console) path(out call) error {
 	c.moved = true
 	fmt.Fprintf(out, "Now in %s, with a new conversation.\n", c.Agent.Workspace())
 	return nil
-}
-
-func (c *Console) undo(out call) error {
-	reverted, err := c.Agent.Undo()
-	return describeRevert(out, "undo", "Undid", reverted, err)
-}
-
-func (c *Console) redo(out call) error {
-	reverted, err := c.Agent.Redo()
-	if err := describeRevert(out, "redo", "Redid", reverted, err); err != nil || reverted.Conversation {
-		return err
-	}
-	_, err = fmt.Fprintln(out, "Only files came back; the conversation is as it was.")
-	return err
-}
-
-func describeRevert(w io.Writer, verb, past string, reverted miniagentic.Reverted, err error) error {
-	if errors.Is(err, miniagentic.ErrNothingToUndo) {
-		return fmt.Errorf("there is nothing to %s", verb)
-	} else if err != nil {
-		return err
-	}
-	fmt.Fprintf(w, "%s: %s\n", past, Brief(reverted.Request, 70))
-	if len(reverted.Restored) > 0 {
-		fmt.Fprintln(w, "Restored:", ListPaths(reverted.Restored))
-	}
-	if reverted.Git {
-		fmt.Fprintln(w, "Restored git's history.")
-	}
-	if len(reverted.Kept) > 0 {
-		fmt.Fprintln(w, "Left alone, because changed since:", strings.Join(reverted.Kept, ", "))
-	}
-	if len(reverted.Unsaved) > 0 {
-		fmt.Fprintln(w, "Not restored, because there was no copy:", ListPaths(reverted.Unsaved))
-	}
-	return nil
-}
-
-func (c *Console) diff(out call) error {
-	err := c.Agent.Diff(out)
-	if errors.Is(err, miniagentic.ErrNothingToUndo) {
-		_, err = fmt.Fprintln(out, "No changes.")
-	}
-	return err
 }
 
 func (c *Console) jobs(out call) error {

@@ -24,14 +24,18 @@ func (c *Console) question(approval miniagentic.Approval) Question {
 	show := func(separator string) string {
 		return termtext.Visible(c.Mask(strings.TrimSpace(approval.Subject + separator + strings.TrimSpace(approval.Detail))))
 	}
-	always, sandbox := Answer{"a", "always here"}, "sandbox: "+approval.Sandbox
+	always, risk := Answer{"a", "always here"}, ""
+	if len(approval.Unprotected) > 0 {
+		risk = "; UNDO HAS NO COPY OF " + termtext.List(approval.Unprotected, 3)
+	}
+	sandbox := "sandbox: " + approval.Sandbox + risk
 	switch {
 	case approval.Kind == miniagentic.SendSecret:
 		return Question{show(" "), "Send", "This file is secret, and the model is hosted", []Answer{always}}
 	case approval.Kind == miniagentic.StartServers:
 		return Question{show(":\n"), "Start", "These servers run outside the sandbox", []Answer{{"a", "always, until the file changes"}}}
 	case approval.Kind != miniagentic.RunCommand:
-		return Question{show(" "), "Run", "This tool is not sandboxed", []Answer{always}}
+		return Question{show(" "), "Run", "This tool is not sandboxed" + risk, []Answer{always}}
 	case approval.Check:
 		sandbox += "; the check, run again after each change in this request"
 	case approval.Network:

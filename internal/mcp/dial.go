@@ -11,6 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"miniagentic/internal/crash"
 )
 
 const (
@@ -68,7 +70,7 @@ func (h *Hub) open(server Server, revision string, deadline time.Time) (*link, [
 	if err != nil {
 		return nil, nil, l.close(err)
 	}
-	go func() { l.fail(cmp.Or(l.session.Wait(), errClosed)) }()
+	crash.Go(func() { l.fail(cmp.Or(l.session.Wait(), errClosed)) })
 	return l, tools, nil
 }
 

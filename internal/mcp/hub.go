@@ -8,6 +8,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"miniagentic/internal/crash"
 )
 
 // Options apply to every server.
@@ -56,7 +58,7 @@ func Connect(servers []Server, opts Options) *Hub {
 		server.SSEReadTimeout = cmp.Or(server.SSEReadTimeout, opts.SSEReadTimeout, 2*time.Minute)
 		p := &peer{Server: server, hub: h, state: connecting, settled: make(chan struct{}), calls: make(chan *call)}
 		h.peers = append(h.peers, p)
-		h.running.Go(p.serve)
+		h.running.Go(crash.Guard(p.serve))
 	}
 	return h
 }

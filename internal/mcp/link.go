@@ -10,6 +10,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"miniagentic/internal/crash"
 )
 
 // maxFlow is the most that a server may send between two of our requests. The
@@ -49,11 +51,11 @@ type link struct {
 func await[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	var result, none T
 	done := make(chan error, 1)
-	go func() {
+	crash.Go(func() {
 		var err error
 		result, err = work()
 		done <- err
-	}()
+	})
 	select {
 	case err := <-done:
 		if err != nil {
@@ -71,7 +73,7 @@ func (l *link) call(ctx context.Context, params *sdk.CallToolParams) (*sdk.CallT
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	go l.watch(ctx, cancel)
+	crash.Go(func() { l.watch(ctx, cancel) })
 	l.flow.Store(0)
 	return await(ctx, func() (*sdk.CallToolResult, error) { return l.session.CallTool(ctx, params) })
 }

@@ -68,7 +68,7 @@ func (p *Project) withUndo(t tool.Tool, from origin) tool.Tool {
 		return t
 	}
 	return t.Around(func(ctx context.Context, args json.RawMessage) (result tool.Result, err error) {
-		changed, unsaved := p.Undoable(ctx, func() { result, err = t.Call(ctx, args) })
+		changed, unsaved := p.Undoable(ctx, from == builtIn, func() { result, err = t.Call(ctx, args) })
 		result.Changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(changed, result.Changed))))
 		p.Files.Changed.NoteCommand(result.Changed)
 		return result, errors.Join(unsaved, err)

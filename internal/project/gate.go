@@ -28,6 +28,9 @@ type Approval struct {
 	// Check is true for the request's check, which the agent runs of its own
 	// accord. A yes lasts for the request, and after a no the request goes on unchecked.
 	Check bool
+	// Unprotected names the paths that undo has no copy of, and that the command
+	// or tool could change all the same.
+	Unprotected []string
 }
 
 // ApprovalKind says what an [Approval] is about.
@@ -64,6 +67,8 @@ type gate struct {
 	shell   *sandbox.Session
 	always  *permit.Store
 	notices *Notices
+	// unprotected gives the value of [Approval.Unprotected].
+	unprotected func(ctx context.Context, sandboxed bool) []string
 
 	// asking keeps the questions of calls that run side by side apart.
 	asking    sync.Mutex
@@ -176,6 +181,9 @@ func (g *gate) ask(ctx context.Context, question Approval) (Decision, error) {
 		return Deny, ErrNobodyToAsk
 	}
 	question.CallID = tool.ScopeOf(ctx).CallID
+	if question.Kind == RunCommand || question.Kind == CallTool {
+		question.Unprotected = g.unprotected(ctx, question.Kind == RunCommand)
+	}
 	decision, err := g.opts.Approve(ctx, question)
 	// A no to the check is not a no to the model, should it ask to run the same.
 	if err == nil && (decision == Deny) != question.Check {

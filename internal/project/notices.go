@@ -11,14 +11,19 @@ type Notices struct {
 	pending []string
 }
 
-// Report adds an error's text, unless the error is nil or already waiting.
+// Add adds a text, unless it is already waiting.
+func (n *Notices) Add(text string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !slices.Contains(n.pending, text) {
+		n.pending = append(n.pending, text)
+	}
+}
+
+// Report adds an error's text, unless the error is nil.
 func (n *Notices) Report(err error) {
 	if err != nil {
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		if !slices.Contains(n.pending, err.Error()) {
-			n.pending = append(n.pending, err.Error())
-		}
+		n.Add(err.Error())
 	}
 }
 

@@ -66,6 +66,8 @@ type Project struct {
 	hidden  []string // what no tool may read
 	gate    *gate
 	step    *undo.Step
+	between betweenSteps
+	told    map[[2]string]bool // by sentence and path
 	servers servers
 }
 
@@ -85,7 +87,8 @@ func Open(dir string, opts Options) (*Project, error) {
 	policy.Own = slices.Concat([]string{opts.Dirs.Config, opts.Dirs.State}, policy.Own)
 	policy.Readable = slices.Concat(policy.Readable, opts.SkillDirs, []string{builtInSkills})
 
-	p := &Project{opts: opts, StateDir: opts.Dirs.Workspace(dir)}
+	p := &Project{opts: opts, StateDir: opts.Dirs.Workspace(dir), told: map[[2]string]bool{}}
+	policy.TookBack, policy.JobEnded = p.keepTakenBack, p.jobEnded
 	if p.Shell, err = sandbox.New(policy); err != nil {
 		return nil, err
 	}
@@ -95,10 +98,10 @@ func Open(dir string, opts Options) (*Project, error) {
 		return nil, err
 	}
 
-	p.gate = &gate{opts: opts, shell: p.Shell, always: permit.Open(p.StateDir), notices: &p.Notices, standing: map[subject]Decision{}}
+	p.gate = &gate{opts: opts, shell: p.Shell, always: permit.Open(p.StateDir), notices: &p.Notices, unprotected: p.unprotected, standing: map[subject]Decision{}}
 	if opts.Undo {
 		skip := append(slices.Clone(hidden), opts.Dirs.Cache)
-		p.Undo = undo.Open(undo.Options{Dir: filepath.Join(p.StateDir, "undo"), Workspace: dir, Skip: skip})
+		p.Undo = undo.Open(undo.Options{Dir: filepath.Join(p.StateDir, "undo"), Workspace: dir, Skip: skip, JobsRunning: p.jobsRunning})
 	}
 	if opts.Notes {
 		p.Notes = notes.Open(p.StateDir, p.Workspace)

@@ -2,9 +2,13 @@ package project
 
 import (
 	"context"
+	"fmt"
+	"io/fs"
+	"path/filepath"
 
 	"miniagentic/internal/record"
-	"miniagentic/tool"
+	"miniagentic/internal/termtext"
+	"miniagentic/internal/undo"
 )
 
 // BeginStep opens a request or a shell line: one thing that undo takes back.
@@ -14,25 +18,26 @@ func (p *Project) BeginStep(label, note string) {
 	p.Files.Changed.Reset()
 	if p.Undo != nil {
 		p.step = p.Undo.Begin(label, note)
+		p.takeOverJobs()
 	}
 }
 
 // EndStep closes the step, and lists the files that differ from when it began.
-func (p *Project) EndStep() []string {
+func (p *Project) EndStep() undo.Outcome {
 	defer p.Files.Changed.Reset()
 	defer p.gate.resetAnswers()
 	changed := p.Files.Changed.Paths()
 	if p.step == nil {
-		return changed
+		return undo.Outcome{Changed: changed, Lasting: changed}
 	}
 	// Only the store can tell that one command has taken back the work of another.
-	net, err := p.step.End()
+	outcome, err := p.endOrHandOver()
 	p.step = nil
 	if err != nil {
 		p.Notices.Report(err)
-		return changed
+		return undo.Outcome{Changed: changed, Lasting: changed}
 	}
-	return net
+	return outcome
 }
 
 // Original returns what a changed file held when the step began, or nil if there
@@ -60,20 +65,17 @@ func (p *Project) afterWrite(path string) {
 	}
 }
 
-// Undoable saves the workspace, says what that leaves out, calls change, and
-// lists the files that it changed. If saving fails, change is not called.
+// Undoable saves the workspace, protects what that leaves out, calls change, and
+// lists the files that it changed outside ignored folders. sandboxed says that
+// change works through the sandbox. If saving fails, change is not called.
 // Without an undo store the files are not known.
-func (p *Project) Undoable(ctx context.Context, change func()) (changed []string, err error) {
+func (p *Project) Undoable(ctx context.Context, sandboxed bool, change func()) (changed []string, err error) {
 	if p.step == nil {
 		change()
 		return nil, nil
 	}
-	uncovered, err := p.step.BeforeCommand(ctx)
-	if err != nil {
+	if err := p.save(ctx, p.step, sandboxed); err != nil {
 		return nil, err
-	}
-	for _, sentence := range uncovered {
-		tool.ScopeOf(ctx).Notify(sentence)
 	}
 	change()
 	if err = p.step.AfterCommand(); err == nil {
@@ -81,4 +83,25 @@ func (p *Project) Undoable(ctx context.Context, change func()) (changed []string
 	}
 	p.Notices.Report(err)
 	return changed, nil
+}
+
+// keepTakenBack is told of each file that the sandbox takes back. The sandbox
+// cannot tell who wrote it, so the user hears of it and can have it again.
+func (p *Project) keepTakenBack(path string, mode fs.FileMode, content []byte) {
+	if p.Undo == nil {
+		return
+	}
+	if err := p.Undo.Keep(path, mode, content); err != nil {
+		p.Notices.Report(err)
+		return
+	}
+	p.Notices.Add(fmt.Sprintf("The sandbox took back a change to %[1]s. If you made it, type /recover %[1]s", p.nameOf(path)))
+}
+
+// nameOf words an absolute path for people.
+func (p *Project) nameOf(path string) string {
+	if name, err := filepath.Rel(p.Workspace.Dir(), path); err == nil {
+		path = name
+	}
+	return termtext.Name(filepath.ToSlash(path))
 }

@@ -14,6 +14,7 @@ func Gaps(backend string) []string {
 	case "landlock":
 		return append([]string{
 			"Git's hooks and config are put back after a command, not locked: a change stays if the agent is killed first.",
+			"What undo has no copy of cannot be made read-only.",
 			"Commands can list the names in hidden folders, change modes and times outside the workspace, and write to /dev/shm.",
 			"No file can be created in a folder that has a protected path under it, such as the top of the home folder.",
 			"Commands cannot write to /tmp (they have $TMPDIR) or open a pseudo-terminal.",

@@ -125,6 +125,26 @@ var harmlessKey = sync.OnceValue(func() *regexp.Regexp {
 		`|branch\..*\.(remote|merge|rebase|description|vscode-merge-base)|submodule\.(.*\.)?(url|active))$`)
 })
 
+func (s setting) isHarmless() bool {
+	namesHelper := strings.HasSuffix(s.key, ".url") && strings.Contains(s.value, "::")
+	return harmlessKey().MatchString(s.key) && !namesHelper
+}
+
+// onlyAddsRemotes reports whether a configuration differs from its earlier text
+// by nothing but new remotes, and upstreams at old ones for branches that had none.
+func (p *policy) onlyAddsRemotes(text, earlier string) bool {
+	before, errBefore := p.parseConfig(earlier)
+	after, errAfter := p.parseConfig(text)
+	sectionOf := func(s setting) string { return s.key[:strings.LastIndex(s.key, ".")+1] }
+	rest := slices.DeleteFunc(slices.Clone(after), func(s setting) bool {
+		isNew := !slices.ContainsFunc(before, func(old setting) bool { return sectionOf(old) == sectionOf(s) })
+		// An upstream at a new remote would send the user's next push there.
+		leadsAway := strings.HasSuffix(s.key, ".remote") && !slices.ContainsFunc(before, func(old setting) bool { return old.key == "remote."+s.value+".url" })
+		return isNew && s.isHarmless() && !leadsAway && (strings.HasPrefix(s.key, "remote.") || strings.HasPrefix(s.key, "branch."))
+	})
+	return errBefore == nil && errAfter == nil && len(text) < maxSaved && len(rest) < len(after) && slices.Equal(rest, before)
+}
+
 // harmlessConfig returns the settings of text, the file at path, that are
 // harmless or were in its earlier text, and whether those are all of them.
 func (p *policy) harmlessConfig(path, text, earlier string) (kept string, all bool) {
@@ -133,9 +153,7 @@ func (p *policy) harmlessConfig(path, text, earlier string) (kept string, all bo
 	all = err == nil && len(text) < maxSaved
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	for _, s := range settings {
-		namesHelper := strings.HasSuffix(s.key, ".url") && strings.Contains(s.value, "::")
-		harmless := harmlessKey().MatchString(s.key) && !namesHelper ||
-			s.key == "core.worktree" && within(resolve(from(filepath.Dir(path), s.value)), p.Workspace)
+		harmless := s.isHarmless() || s.key == "core.worktree" && within(resolve(from(filepath.Dir(path), s.value)), p.Workspace)
 		if !harmless && !slices.Contains(trusted, s) {
 			all = false
 			continue

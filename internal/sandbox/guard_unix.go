@@ -108,7 +108,8 @@ func (g *guard) before() (all, locked rules, notes []string) {
 }
 
 // after is called once a command's processes are dead. The user may well have
-// used git during a background command, so only strict takes back harmless settings.
+// used git during a background command, so only strict takes back harmless
+// settings, and even then no new remote.
 func (g *guard) after(strict bool) []string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -194,6 +195,8 @@ func (g *guard) judge(path string, now entry, found survey, strict bool) entry {
 	locked := slices.ContainsFunc(g.locked, func(r rule) bool { return within(path, r.path) })
 	isConfig := (name == "config" || name == "config.worktree") && now.mode.IsRegular() && slices.Contains(found.gitDirs, filepath.Dir(path))
 	switch {
+	case strict && locked && isConfig && was.exists && now != was && g.onlyAddsRemotes(now.data, was.data):
+		return now
 	case now == was, slices.Contains(g.names, path), locked && (strict || !isConfig || !now.exists):
 		return was
 	case !now.exists: // a nested repository may be removed

@@ -119,6 +119,27 @@ func TestGitSettingsThatCannotStayAreExplained(t *testing.T) {
 	})
 }
 
+func TestOnlyNewRemotesStayUnderLandlock(t *testing.T) {
+	for line, stays := range map[string]bool{
+		"git remote add other elsewhere":                           true,
+		"git config branch.b.remote origin":                        true,
+		"git remote set-url origin elsewhere":                      false,
+		"git remote set-url --add origin elsewhere":                false,
+		"git remote add other ext::true":                           false,
+		"git remote add other x; git config branch.b.remote other": false,
+		"git remote add other x; git config remote.other.vcs true": false,
+	} {
+		t.Run(line, func(t *testing.T) {
+			f := newFixture(t, "landlock")
+			f.user(newRepository + "git remote add origin first")
+			config := f.read(".git/config")
+			if exit, _ := f.try(Command{Line: line}); (f.read(".git/config") != config) != stays || (exit.Note == "") != stays {
+				f.Errorf("the note is %q, and the config:\n%s", exit.Note, f.read(".git/config"))
+			}
+		})
+	}
+}
+
 func TestGitWorks(t *testing.T) {
 	const commit = "echo more >>file.txt && git commit -qam second"
 	for name, c := range map[string]struct {

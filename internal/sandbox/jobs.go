@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"miniagentic/internal/crash"
 )
 
 // maxLog is the size at which a job's log drops its older half.
@@ -57,19 +59,22 @@ func (s *Session) Start(ctx context.Context, command Command) (Job, error) {
 	j := &job{Job{ID: id, Line: command.Line, Log: path, Running: true}, stop, make(chan struct{})}
 	s.jobs = append(s.jobs, j)
 	command.Output = &boundedLog{file: file}
-	go func() {
+	crash.Go(func() {
 		defer s.running.Done()
 		defer stop()
-		exit, _ := s.finish(life, p, command) // the only errors are being stopped or closed
+		exit, stopped := s.finish(life, p, command) // the only errors are being stopped or closed
 		if exit.Note != "" {
 			fmt.Fprintf(command.Output, "\n[%s]\n", exit.Note)
 		}
 		_ = file.Close()
 		s.jobsMu.Lock()
-		defer s.jobsMu.Unlock()
 		j.Running, j.Code = false, exit.Code
+		s.jobsMu.Unlock()
+		if s.options.JobEnded != nil {
+			s.options.JobEnded(stopped == nil)
+		}
 		close(j.done)
-	}()
+	})
 	return j.Job, nil
 }
 

@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 type access int
@@ -52,6 +51,27 @@ func (rs rules) existing() rules {
 	return slices.DeleteFunc(slices.Clone(rs), func(r rule) bool { return r.info == nil })
 }
 
+// withLocks returns the rules with some writable paths made read-only, but for
+// the unlocked ones in them. No link is followed, since it may be a command's.
+func (rs rules) withLocks(locked, unlocked []string) rules {
+	known := resolver{}
+	var more rules
+	add := func(path string, access access) {
+		if r := known.rule(path, access); r.path == path && r.info != nil && rs.accessTo(path) == writable {
+			more = append(more, r)
+		}
+	}
+	for _, path := range locked {
+		add(path, readOnly)
+	}
+	for _, path := range unlocked {
+		if withinAny(path, locked) {
+			add(path, writable)
+		}
+	}
+	return rs.with(more...)
+}
+
 // anchors returns the writable folders above protected paths. Renaming one
 // would carry the protection away and free the path.
 func (rs rules) anchors() (anchors rules) {
@@ -64,15 +84,6 @@ func (rs rules) anchors() (anchors rules) {
 		}
 	}
 	return anchors.with()
-}
-
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
-func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
 }
 
 // resolver follows links, also above a path that does not exist. It remembers

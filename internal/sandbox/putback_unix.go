@@ -40,6 +40,9 @@ func (g *guard) replace(path string, now, want entry) error {
 	case now.exists:
 		// A copy that cannot be made must not keep the original in force.
 		keepAside(g.asideDir(), stamp+"-"+filepath.Base(name), now.data)
+		if g.TookBack != nil {
+			g.TookBack(path, now.mode, []byte(now.data))
+		}
 		err = root.Remove(name)
 	}
 	if err != nil || !want.exists {

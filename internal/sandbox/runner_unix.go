@@ -138,13 +138,14 @@ func (r *runner) probe(ctx context.Context) (err error) {
 	return nil
 }
 
-func (r *runner) start(ctx context.Context, command Command, background bool) (*process, error) {
+func (r *runner) start(ctx context.Context, command Command, background bool, locks *locks) (*process, error) {
 	if r.guard == nil {
 		p, _, err := r.enter(ctx, Command{Line: command.Line}, background, plan{})
 		return p, err
 	}
 	all, git, notes := r.guard.before()
-	p, renewed, err := r.enter(ctx, command, background, r.backend.plan(all, git))
+	locked, unlocked := locks.now()
+	p, renewed, err := r.enter(ctx, command, background, r.backend.plan(all.withLocks(locked, unlocked), git))
 	if err != nil {
 		r.guard.after(false)
 		return nil, err
@@ -152,7 +153,7 @@ func (r *runner) start(ctx context.Context, command Command, background bool) (*
 	if renewed {
 		notes = append(notes, "The sandbox was renewed. Start a background server again to reach it.")
 	}
-	p.locksGit = r.guard.mounted
+	p.locksGit, p.locked = r.guard.mounted, locked
 	leave := p.settle
 	p.settle = func() []string { return slices.Concat(notes, leave(), r.guard.after(!background)) }
 	return p, nil

@@ -39,7 +39,7 @@ func newRunner(_ context.Context, options Options, dir string) (*runner, error) 
 	return &runner{"none", dir, shell, options}, nil
 }
 
-func (r *runner) start(_ context.Context, command Command, _ bool) (*process, error) {
+func (r *runner) start(_ context.Context, command Command, _ bool, _ *locks) (*process, error) {
 	output, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err

@@ -5,19 +5,21 @@
 package sandbox
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"miniagentic/internal/crash"
 )
 
 // backends lists the values of [Options.Backend]. "auto" takes the first of the others that works.
@@ -47,6 +49,12 @@ type Options struct {
 	Writable, Readable, Env []string
 	// Image is the container image for docker and podman. It is never pulled.
 	Image string
+
+	// TookBack, if set, gets each file or link that is taken back after a
+	// command, as it was then. It may have been the user's.
+	TookBack func(path string, mode fs.FileMode, content []byte)
+	// JobEnded, if set, is called once a job no longer runs.
+	JobEnded func(byItself bool)
 }
 
 // Command is a shell line to run in the workspace.
@@ -67,6 +75,8 @@ type Exit struct {
 	TimedOut bool
 	// Note says what the sandbox did about the command, such as putting a git hook back.
 	Note string
+	// Locked is true if Note says that a locked path may have stopped the command.
+	Locked bool
 }
 
 // Session is one sandbox, shared by its commands. It is safe for concurrent use.
@@ -75,6 +85,7 @@ type Session struct {
 	dir     string // private, and removed with the session
 
 	steersGit func() func(path string) bool
+	locks     locks
 
 	life    context.Context // ends on Close
 	end     context.CancelFunc
@@ -98,6 +109,8 @@ type process struct {
 	settle func() []string
 	// locksGit is true if the sandbox keeps git from writing its config.
 	locksGit bool
+	// locked are the paths of [Session.Lock] that are read-only for it.
+	locked []string
 }
 
 // New returns a session without touching the disk or starting anything.
@@ -187,7 +200,7 @@ func (s *Session) start(ctx context.Context, command Command, background bool) (
 	if err := s.open(ctx); err != nil {
 		return nil, err
 	}
-	p, err := s.runner.start(ctx, command, background)
+	p, err := s.runner.start(ctx, command, background, &s.locks)
 	if err == nil {
 		s.running.Add(1)
 	}
@@ -196,15 +209,15 @@ func (s *Session) start(ctx context.Context, command Command, background bool) (
 
 func (s *Session) finish(ctx context.Context, p *process, command Command) (exit Exit, err error) {
 	copied := make(chan struct{})
-	var complaint gitComplaint
-	go func() {
+	var complaint complaints
+	crash.Go(func() {
 		defer close(copied)
 		output := io.TeeReader(p.output, &complaint)
 		if command.Output != nil {
 			_, _ = io.Copy(command.Output, output)
 		}
 		_, _ = io.Copy(io.Discard, output) // a writer that fails must not block the command
-	}()
+	})
 	exited := make(chan int, 1)
 	go func() { exited <- p.wait() }()
 	var timeout <-chan time.Time
@@ -235,23 +248,17 @@ func (s *Session) finish(ctx context.Context, p *process, command Command) (exit
 	<-copied
 	giveUp.Stop()
 	_ = p.output.Close()
-	if p.locksGit && complaint.seen {
+	if p.locksGit && complaint.ofGitConfig {
 		notes = append(notes, "Git could not save a setting, such as a remote or an upstream, because the sandbox locks its config. "+onlyTheUser)
+	}
+	if note := s.lockNote(p.locked, command.Line, exit.Code != 0, complaint.ofLock && !complaint.ofGitConfig); note != "" {
+		exit.Locked, notes = true, append(notes, note)
 	}
 	exit.Note = strings.Join(notes, "\n")
 	return exit, err
 }
 
 const onlyTheUser = "To make such a change, the user can run the command in their own shell, or type !! before it."
-
-// gitComplaint notices git's report of a locked config, which only says that a
-// device is busy. Git writes the line in one piece.
-type gitComplaint struct{ seen bool }
-
-func (c *gitComplaint) Write(output []byte) (int, error) {
-	c.seen = c.seen || bytes.Contains(output, []byte("error: could not write config file "))
-	return len(output), nil
-}
 
 // killedCode is how a shell reports SIGKILL.
 const killedCode = 137

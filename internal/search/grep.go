@@ -6,6 +6,8 @@ import (
 	"iter"
 	"runtime"
 	"sync/atomic"
+
+	"miniagentic/internal/crash"
 )
 
 // Query says what to look for, and where.
@@ -68,9 +70,9 @@ func (t *Tree) Grep(ctx context.Context, query Query) iter.Seq[Match] {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		work, ordered := make(chan batch, maxAhead), make(chan batch, maxAhead)
-		go t.deal(ctx, query, work, ordered)
+		crash.Go(func() { t.deal(ctx, query, work, ordered) })
 		for range min(runtime.GOMAXPROCS(0), maxWorkers) {
-			go t.work(ctx, query, work)
+			crash.Go(func() { t.work(ctx, query, work) })
 		}
 		for batch := range receive(ctx, ordered) {
 			for match := range receive(ctx, batch.matches) {

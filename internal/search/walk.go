@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"miniagentic/internal/crash"
 	"miniagentic/internal/ignore"
 )
 
@@ -69,7 +70,8 @@ func (w *walker) visit(ctx context.Context, f *folder) bool {
 	if len(f.folders) > 1 {
 		select {
 		case w.readers <- struct{}{}:
-			go w.readAhead(ctx, slices.Clone(f.folders[1:]))
+			ahead := slices.Clone(f.folders[1:])
+			crash.Go(func() { w.readAhead(ctx, ahead) })
 		default:
 		}
 	}

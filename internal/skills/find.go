@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 
+	"miniagentic/internal/crash"
 	"miniagentic/internal/termtext"
 	"miniagentic/workspace"
 )
@@ -99,11 +100,11 @@ func (f *finder) list(dir string, depth int) {
 	attempts := make([]attempt, len(folders))
 	var reading sync.WaitGroup
 	for first := range min(readers, len(folders)) {
-		reading.Go(func() {
+		reading.Go(crash.Guard(func() {
 			for i := first; i < len(folders); i += readers {
 				attempts[i] = read(filepath.Join(folders[i], fileName), f.open)
 			}
-		})
+		}))
 	}
 	reading.Wait()
 	for i, folder := range folders {

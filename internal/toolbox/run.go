@@ -118,7 +118,7 @@ func (r runner) runToEnd(ctx context.Context, command sandbox.Command, backend s
 	}
 	if text := output.text(scope.Limit); exit.Code == notExecutable && strings.Contains(text, "Permission denied") {
 		notes = append(notes, "The file is not executable. Run it again through its interpreter, as in python3 FILE, node FILE or sh FILE.")
-	} else if backend != "none" {
+	} else if backend != "none" && !exit.Locked {
 		notes = append(notes, denialHint(text, exit.Code != 0, command.Network))
 	}
 	header, footer := fmt.Sprintf("exit_code=%d sandbox=%s\n", exit.Code, backend), ""

@@ -91,7 +91,7 @@ func (s *Session) Approve(ctx context.Context, approval miniagentic.Approval, wo
 		bar := render.Magenta.Paint("┃ ")
 		s.page.print(render.Hang(bar, bar, render.Bold.Paint(worded.Subject), s.term.Width)...)
 		style := render.Dim
-		if approval.Network || approval.Sandbox == "none" {
+		if approval.Network || approval.Sandbox == "none" || len(approval.Unprotected) > 0 {
 			style = render.Red
 		}
 		s.page.print(render.Hang(bar, bar, style.Paint(worded.Choices()), s.term.Width)...)

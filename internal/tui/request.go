@@ -10,6 +10,7 @@ import (
 	"miniagentic/internal/console"
 	"miniagentic/internal/provider"
 	"miniagentic/internal/tui/render"
+	"miniagentic/internal/undo"
 	"miniagentic/llm"
 )
 
@@ -213,18 +214,21 @@ func (s *Session) conclude(result agent.Result, err error) {
 	if err != nil && len(result.Changed) == 0 {
 		return
 	}
-	changed, tokens, undo := "No changes", "", "/undo"
+	changed, tokens, hint := "No changes", "", "/undo"
 	if len(result.Changed) > 0 {
 		changed = "Changed " + console.ListPaths(result.Changed)
 	}
 	if total := result.Usage.Input + result.Usage.Output; total > 0 {
 		tokens = short(total) + " tokens"
 	}
-	if s.console.Config.ReadOnly {
-		undo = ""
+	if lasting := undo.DescribeLasting(result.Lasting); lasting != "" {
+		s.say("", "! ", lasting)
+	}
+	if s.console.Config.ReadOnly || len(result.Lasting) > 0 {
+		hint = ""
 	}
 	took := fmt.Sprintf("%.1fs", time.Since(s.job.began).Seconds())
-	s.say(render.Dim, "", dotted(changed, took, tokens, undo))
+	s.say(render.Dim, "", dotted(changed, took, tokens, hint))
 }
 
 func (r *request) live(width int) []string {

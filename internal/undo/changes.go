@@ -21,9 +21,34 @@ type change struct {
 
 func (c change) role() role { return roleOf(c.repo, c.path) }
 
+// isOfFile reports whether a change is to a file or link outside git's folders.
+func (c change) isOfFile() bool { return c.repo == "" && !c.from.isDir() && !c.to.isDir() }
+
 // moved is false for a witness, and for what a step changed and changed back.
 func (c change) moved() bool {
-	return !same(c.from, c.to) || c.from.isDir() && c.to.unsaved() && !c.from.unsaved() && c.to.Gap != ignored
+	switch {
+	case !same(c.from, c.to):
+		return true
+	case !c.from.isDir() || !c.to.unsaved() || c.to.isExempt():
+		return false
+	}
+	// Of a folder that was not listed, only its own stamp tells.
+	return !c.from.unsaved() || c.from.Gap == overLimit && !c.from.Stamp.sameFile(c.to.Stamp)
+}
+
+// lost reports whether a change needs or would destroy a file with no saved copy.
+func (c change) lost() bool {
+	return !sameContent(c.from, c.to) && (c.sole || c.from.unsaved() && !c.from.isDir() || c.to.unsaved() && !c.to.isDir())
+}
+
+// isOfUnsavedFolder reports whether a folder that changed was not listed, before or after.
+func (c change) isOfUnsavedFolder() bool {
+	return c.from.isDir() && c.from.unsaved() || c.to.isDir() && c.to.unsaved()
+}
+
+func (c change) reversed() change {
+	c.from, c.to = c.to, c.from
+	return c
 }
 
 // changeSet is the net effect of a step.
@@ -32,30 +57,46 @@ type changeSet struct {
 	byPath map[string]change
 	// repos holds, by path, each git folder that changed, with all below it.
 	repos map[string]change
+	// spans holds the changes of each write or command, oldest first.
+	spans []*changeSet
 }
 
 func newChangeSet(p *pack) *changeSet {
-	return &changeSet{p, map[string]change{}, map[string]change{}}
+	return &changeSet{pack: p, byPath: map[string]change{}, repos: map[string]change{}}
 }
 
 func (j *journal) changes(p *pack) (*changeSet, error) {
 	all := newChangeSet(p)
 	sole := map[uint64]bool{}
 	for _, span := range j.spans {
-		next := newChangeSet(p)
-		for i, before := range span.before {
-			c := change{root: string(before.Root), path: string(before.Path), from: before.Node, to: span.after[i].Node}
-			if err := next.compare(c); err != nil {
-				return nil, err
-			}
+		next, err := span.changes(p)
+		if err != nil {
+			return nil, err
 		}
-		if !span.until.IsZero() {
-			next.disown(span.until.UnixNano())
+		if span.unattended {
+			next.dropDoubtful()
 		}
 		next.markSole(sole)
 		all.merge(next)
 	}
+	for path, c := range all.byPath {
+		all.byPath[path] = p.withRescued(c)
+	}
 	return all, nil
+}
+
+func (s span) changes(p *pack) (*changeSet, error) {
+	changes := newChangeSet(p)
+	for i, before := range s.before {
+		c := change{root: string(before.Root), path: string(before.Path), from: before.Node, to: s.after[i].Node}
+		if err := changes.compare(c); err != nil {
+			return nil, err
+		}
+	}
+	if !s.until.IsZero() {
+		changes.disown(s.until.UnixNano())
+	}
+	return changes, nil
 }
 
 func identical(a, b *node) bool { return a == b || a != nil && b != nil && a.state == b.state }
@@ -91,7 +132,9 @@ func (s *changeSet) compare(c change) error {
 		}
 		kid.path = filepath.Join(c.path, name)
 		switch err = s.compare(kid); {
-		case err != nil || kid.repo == "" || !kid.moved():
+		case err != nil || !kid.moved():
+		case kid.repo == "":
+			err = s.witnessDatabase(c, name)
 		case kid.role() == index:
 			// An index is only right for the commit and branch that it was made on.
 			err = s.witness(c, "HEAD", "logs/HEAD", "reftable/tables.list")
@@ -105,14 +148,10 @@ func (s *changeSet) compare(c change) error {
 
 // witness adds files of a git folder even if they did not change, so that
 // history is restored only while the user has not changed them either.
-func (s *changeSet) witness(folder change, files ...string) (err error) {
+func (s *changeSet) witness(folder change, files ...string) error {
 	for _, file := range files {
-		c, names := folder, strings.Split(file, "/")
-		c.path = filepath.Join(c.path, file)
-		if c.from, err = s.pack.lookup(folder.from, names...); err != nil {
-			return err
-		}
-		if c.to, err = s.pack.lookup(folder.to, names...); err != nil {
+		c, err := s.below(folder, file)
+		if err != nil {
 			return err
 		}
 		if !c.from.isDir() && !c.to.isDir() {
@@ -120,6 +159,16 @@ func (s *changeSet) witness(folder change, files ...string) (err error) {
 		}
 	}
 	return nil
+}
+
+// below returns what became of a path in a folder, given with slashes.
+func (s *changeSet) below(folder change, path string) (c change, err error) {
+	c, names := folder, strings.Split(path, "/")
+	c.path = filepath.Join(folder.path, path)
+	if c.from, err = s.pack.lookup(folder.from, names...); err == nil {
+		c.to, err = s.pack.lookup(folder.to, names...)
+	}
+	return c, err
 }
 
 // markSole finds the older files that arrived without leaving a saved path. It
@@ -152,12 +201,20 @@ func (s *changeSet) disown(until int64) {
 }
 
 // merge adds a later write or command. Where the user changed a path in
-// between, undo goes back no further than to the user's version.
+// between, undo goes back no further than to the user's version, and the same
+// holds for the whole of a repository's history and of a database.
 func (s *changeSet) merge(next *changeSet) {
+	s.spans = append(s.spans, next)
 	interrupted := map[string]bool{}
 	for path, c := range next.byPath {
-		if earlier, ok := s.byPath[path]; ok && !same(earlier.to, c.from) && c.role().isHistory() {
+		switch earlier, ok := s.byPath[path]; {
+		case !ok || same(earlier.to, c.from):
+		case c.role().isHistory():
 			interrupted[c.repo] = true
+		case c.isOfFile():
+			for _, part := range withSideFiles(mainFile(path)) {
+				delete(s.byPath, part)
+			}
 		}
 	}
 	if len(interrupted) > 0 {
@@ -183,19 +240,30 @@ func (s *changeSet) sorted() []change { return slices.SortedFunc(maps.Values(s.b
 func byPath(a, b change) int { return strings.Compare(a.path, b.path) }
 
 // worthUndoing leaves out what undo would leave in place anyway: new git
-// objects and new ignored folders.
+// objects and new rebuildable folders.
 func (s *changeSet) worthUndoing() []change {
 	return slices.DeleteFunc(s.sorted(), func(c change) bool {
-		return !c.moved() || c.users || c.from == nil && (c.role() == object || c.to.Gap == ignored)
+		return !c.moved() || c.users || c.from == nil && (c.role() == object || c.to.isExempt())
 	})
+}
+
+// passing lists, for each write or command, the files that it replaced and that
+// undo does not go back to. The user may have written any of them.
+func (s *changeSet) passing() (lists [][]change) {
+	for _, span := range s.spans {
+		lists = append(lists, slices.DeleteFunc(span.sorted(), func(c change) bool {
+			comesBack := !c.moved() || sameContent(c.from, s.byPath[c.path].from)
+			return c.repo != "" || comesBack && !span.hasSideFiles(c.path)
+		}))
+	}
+	return lists
 }
 
 // reverse turns the changes into those that take the step back.
 func (s *changeSet) reverse() {
 	for _, changes := range []map[string]change{s.byPath, s.repos} {
 		for path, c := range changes {
-			c.from, c.to = c.to, c.from
-			changes[path] = c
+			changes[path] = c.reversed()
 		}
 	}
 }

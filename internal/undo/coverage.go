@@ -2,28 +2,32 @@ package undo
 
 import (
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"miniagentic/internal/termtext"
 )
 
 const separator = string(filepath.Separator)
 
 // limits bound the time and space that undo takes.
 type limits struct {
-	steps    int
-	store    int64 // bytes in all
-	capture  int64 // bytes of one capture
-	fileSize int64
-	files    int           // in the workspace, and again in its git folders
-	time     time.Duration // spent by one capture on files that are new to it
+	steps     int
+	store     int64         // bytes in all
+	capture   int64         // bytes of one capture
+	large     int64         // the size above which a file gets a copy of its own
+	leaveFree int64         // bytes of the disk that large and ignored files never take
+	files     int           // in the workspace, again in its ignored folders, and again in its git folders
+	time      time.Duration // spent by one capture on files that are new to it
 }
 
-var defaultLimits = limits{steps: 100, store: 4 << 30, capture: 1 << 30, fileSize: 64 << 20, files: 100_000, time: 5 * time.Second}
+var defaultLimits = limits{steps: 100, store: 8 << 30, capture: 2 << 30, large: 64 << 20, leaveFree: 512 << 20, files: 200_000, time: 5 * time.Second}
+
+// Unsaved is a file or folder of which there is no copy, and which is not rebuildable.
+type Unsaved struct {
+	Path   string // absolute
+	Reason string // for people, such as "not readable"
+}
 
 // resolve follows the links in the options' paths, on first use.
 func (s *Store) resolve() {
@@ -58,40 +62,16 @@ func (s *Store) relative(path string) string {
 
 func (s *Store) reason(why gap) string {
 	switch why {
-	case ignored:
-		return "ignored by git"
-	case tooLarge:
-		return fmt.Sprintf("larger than %d MB", s.limits.fileSize>>20)
 	case unreadable:
 		return "not readable"
 	case private:
 		return "private"
 	}
-	return fmt.Sprintf("past the limit of %d files, %d MB or %v of saving", s.limits.files, s.limits.capture>>20, s.limits.time)
+	return fmt.Sprintf("past the limit of %d files, %d MB, %v of saving or the disk's room", s.limits.files, s.limits.capture>>20, s.limits.time)
 }
 
-// describe words the gaps of a capture that have not been told yet.
-func (s *Store) describe(gaps map[gap][]string) (sentences []string) {
-	const named = 3
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, why := range slices.Sorted(maps.Keys(gaps)) {
-		// Ignored folders and the limits are general rules; each other path is news.
-		general := why == ignored || why == overLimit
-		paths := slices.DeleteFunc(gaps[why], func(path string) bool { return s.told[path] })
-		if len(paths) == 0 || s.told[s.reason(why)] {
-			continue
-		}
-		s.told[s.reason(why)] = general
-		for _, path := range paths {
-			s.told[path] = true
-		}
-		slices.Sort(paths)
-		var names []string
-		for _, path := range paths {
-			names = append(names, quoted(s.relative(path)))
-		}
-		sentences = append(sentences, fmt.Sprintf("Undo does not cover what commands do to %s (%s).", termtext.List(names, named), s.reason(why)))
-	}
-	return sentences
+// unsaved lists what a capture has left out, by path.
+func (s *scan) unsaved() []Unsaved {
+	slices.SortFunc(s.leftOut, func(a, b Unsaved) int { return strings.Compare(a.Path, b.Path) })
+	return s.leftOut
 }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strconv"
-	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"miniagentic/internal/termtext"
 )
 
 // maxDiffSize is the size above which a file's change is only summed up.
@@ -33,7 +33,7 @@ func (s *Store) Diff(w io.Writer) error {
 			}
 		}
 		for _, name := range s.names(inGit) {
-			fmt.Fprintf(&out, "Git history or settings changed in %s\n", quoted(name))
+			fmt.Fprintf(&out, "Git history or settings changed in %s\n", termtext.Name(name))
 		}
 		return nil
 	})
@@ -50,8 +50,8 @@ func diffPath(out *bytes.Buffer, p *pack, name string, c change) error {
 		if labels[i] = "/dev/null"; n == nil || n.isDir() {
 			continue
 		}
-		labels[i] = quoted([...]string{"a/", "b/"}[i] + name)
-		if n.unsaved() || n.Blob.Size > maxDiffSize {
+		labels[i] = termtext.Name([...]string{"a/", "b/"}[i] + name)
+		if n.unsaved() || n.hasOwnFile() || n.Blob.Size > maxDiffSize {
 			showable = false
 			continue
 		}
@@ -66,7 +66,7 @@ func diffPath(out *bytes.Buffer, p *pack, name string, c change) error {
 		diff = udiff.Unified(labels[0], labels[1], texts[0], texts[1])
 	}
 	if diff == "" || c.from != nil && c.to != nil && c.from.Mode != c.to.Mode || c.from != nil && !c.from.isFile() || c.to != nil && !c.to.isFile() {
-		fmt.Fprintf(out, "%s: %s -> %s\n", quoted(name), summary(c.from), summary(c.to))
+		fmt.Fprintf(out, "%s: %s -> %s\n", termtext.Name(name), summary(c.from), summary(c.to))
 	}
 	out.WriteString(diff)
 	return nil
@@ -82,12 +82,4 @@ func summary(n *node) string {
 		return "link"
 	}
 	return fmt.Sprintf("%d bytes, mode %o", n.Stamp.Size, n.Mode.Perm())
-}
-
-// quoted keeps a name with control characters or stray bytes on one line.
-func quoted(name string) string {
-	if q := strconv.Quote(name); strings.Contains(q, `\`) {
-		return q
-	}
-	return name
 }

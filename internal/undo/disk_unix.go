@@ -55,3 +55,10 @@ func openAt(dir *os.File, name string) (*os.File, error) {
 		}
 	}
 }
+
+// freeSpace returns the bytes that are left on the disk that holds dir.
+func freeSpace(dir string) (int64, error) {
+	var st unix.Statfs_t
+	err := unix.Statfs(dir, &st)
+	return int64(st.Bavail * uint64(st.Bsize)), err
+}

@@ -4,6 +4,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/windows"
 )
 
 func pathIn(dir *os.File, name string) string {
@@ -30,4 +33,19 @@ func lstat(dir *os.File, name string) (found state, links int, err error) {
 
 func openAt(dir *os.File, name string) (*os.File, error) {
 	return os.Open(pathIn(dir, name))
+}
+
+// bornBefore cannot tell here: an unpacked or copied file may be given an old birth time.
+func bornBefore(string, time.Time) bool { return false }
+
+func clone(*os.File, string) bool { return false }
+
+// freeSpace returns the bytes that are left on the disk that holds dir.
+func freeSpace(dir string) (int64, error) {
+	var free uint64
+	name, err := windows.UTF16PtrFromString(dir)
+	if err == nil {
+		err = windows.GetDiskFreeSpaceEx(name, &free, nil, nil)
+	}
+	return int64(free), err
 }

@@ -28,8 +28,9 @@ type reporter interface {
 type world struct {
 	t reporter
 	*Store
-	base string
-	opts Options
+	base    string
+	opts    Options
+	jobRuns bool
 }
 
 func newWorld(t testing.TB, script string) *world {
@@ -43,8 +44,10 @@ func newWorld(t testing.TB, script string) *world {
 func worldIn(t reporter, base string) *world {
 	base = realPath(base)
 	w := &world{t: t, base: base, opts: Options{Dir: filepath.Join(base, "store"), Workspace: filepath.Join(base, "ws")}}
+	w.opts.JobsRunning = func() bool { return w.jobRuns }
 	w.must(os.MkdirAll(w.opts.Workspace, 0o755))
 	w.Store = Open(w.opts)
+	w.limits.leaveFree = 0
 	return w
 }
 
@@ -81,7 +84,9 @@ echo staged > staged; git add staged; echo unstaged >> src/a.txt; echo new > unt
 // restart stands for a later process.
 func (w *world) restart() {
 	w.must(w.Close())
+	limits := w.limits
 	w.Store = Open(w.opts)
+	w.limits = limits
 }
 
 func (w *world) moveTo(workspace string) {
@@ -130,16 +135,21 @@ func (w *world) sh(script string) string {
 	return string(out)
 }
 
-func (w *world) around(step *Step, command func()) (uncovered []string) {
+// around records a command as one that no sandbox holds, and names what is unsaved.
+func (w *world) around(step *Step, command func()) (names []string) {
 	w.t.Helper()
-	uncovered, err := step.BeforeCommand(context.Background())
+	unsaved, err := step.BeforeCommand(context.Background())
 	w.must(err)
+	w.must(step.Link(unsaved))
 	command()
 	w.must(step.AfterCommand())
-	return uncovered
+	for _, item := range unsaved {
+		names = append(names, w.relative(item.Path))
+	}
+	return names
 }
 
-func (w *world) run(step *Step, script string) (uncovered []string) {
+func (w *world) run(step *Step, script string) (unsaved []string) {
 	w.t.Helper()
 	return w.around(step, func() { w.sh(script) })
 }
@@ -154,9 +164,25 @@ func (w *world) write(step *Step, name, content string) {
 
 func (w *world) end(step *Step) (changed []string) {
 	w.t.Helper()
-	changed, err := step.End()
+	return w.outcome(step).Changed
+}
+
+func (w *world) outcome(step *Step) Outcome {
+	w.t.Helper()
+	outcome, err := step.End()
 	w.must(err)
-	return changed
+	return outcome
+}
+
+// recover returns the names under which copies came back.
+func (w *world) recover(path string) (names []string) {
+	w.t.Helper()
+	recovered, err := w.Recover(path)
+	w.must(err)
+	for _, file := range recovered {
+		names = append(names, file.As)
+	}
+	return names
 }
 
 // request records a step of some commands.

@@ -22,6 +22,9 @@ type record struct {
 	After  []mark `json:",omitzero"`
 	// Until is set if After was captured late. What changed past it is the user's.
 	Until time.Time `json:",omitzero"`
+	// Unattended marks the first line of a sequel, and an After that ends a time
+	// in which either a job or the user may have been at work.
+	Unattended bool `json:",omitzero"`
 
 	// Owed is a mode that a folder must get when restoring ends, or resumes
 	// after a kill. Paid says that all folders have theirs.
@@ -50,18 +53,34 @@ func (t *text) UnmarshalText(data []byte) error {
 	return err
 }
 
-// appendRecord starts with the line break, which sets a torn line apart.
-func appendRecord(path string, r record) error {
-	line, err := json.Marshal(r)
+// appendLine adds a value as JSON. It starts with the line break, which sets a torn line apart.
+func appendLine(path string, value any) error {
+	line, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
+	return appendBytes(path, append([]byte{'\n'}, line...))
+}
+
+func appendBytes(path string, data []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(append([]byte{'\n'}, line...))
+	_, err = file.Write(data)
 	return errors.Join(err, file.Close())
+}
+
+// readLines returns what appendLine wrote.
+func readLines[T any](path string) (values []T, err error) {
+	data, err := os.ReadFile(path)
+	for line := range bytes.Lines(data) {
+		// Nothing was done on the strength of a line that a kill cut short.
+		if value := new(T); json.Unmarshal(line, value) == nil {
+			values = append(values, *value)
+		}
+	}
+	return values, err
 }
 
 // journal is what a step's records add up to.
@@ -70,22 +89,24 @@ type journal struct {
 	spans   []span
 	pending map[text][]mark // captured before, and not yet after
 	owed    []mark
+
+	isSequel, unattended bool
 }
 
-// span is one write or command.
+// span is one write or command, or the time between two while a job runs.
 type span struct {
 	before, after []mark
 	until         time.Time
+	unattended    bool
 }
 
+func newJournal() *journal { return &journal{pending: map[text][]mark{}} }
+
 func readJournal(path string) (*journal, error) {
-	data, err := os.ReadFile(path)
-	j := &journal{pending: map[text][]mark{}}
-	for line := range bytes.Lines(data) {
-		// Nothing was done on the strength of a line that a kill cut short.
-		if r := (record{}); json.Unmarshal(line, &r) == nil {
-			j.add(r)
-		}
+	records, err := readLines[record](path)
+	j := newJournal()
+	for _, r := range records {
+		j.add(r)
 	}
 	return j, err
 }
@@ -95,7 +116,7 @@ func (j *journal) add(r record) {
 	case r.Before != nil:
 		j.pending[r.Key] = r.Before
 	case r.After != nil && len(r.After) == len(j.pending[r.Key]):
-		j.spans = append(j.spans, span{j.pending[r.Key], r.After, r.Until})
+		j.spans = append(j.spans, span{j.pending[r.Key], r.After, r.Until, r.Unattended})
 		delete(j.pending, r.Key)
 	case r.Owed != nil:
 		j.owed = append(j.owed, *r.Owed)
@@ -103,5 +124,6 @@ func (j *journal) add(r record) {
 		j.owed = nil
 	case !r.Time.IsZero():
 		j.entry = Entry{string(r.Label), string(r.Note), r.Time}
+		j.isSequel, j.unattended = r.Unattended, r.Unattended
 	}
 }

@@ -15,6 +15,9 @@ type node struct {
 	state
 	name string
 	kids []node // sorted by name; read from the pack on first use
+
+	// While a capture is made, a node may await saving, or turn out to have been deleted.
+	unread, gone bool
 }
 
 // state is the stored part of a node.
@@ -26,7 +29,7 @@ type state struct {
 	Fresh bool
 	// Git marks a repository's git folder.
 	Git bool
-	// Linked marks content that is a file beside the pack, and has no Sum.
+	// Linked marks content that is a hard link in the pack's folder, and has no Sum.
 	Linked bool
 	// Older marks a file that is older than the step, and has just been moved here.
 	Older bool
@@ -53,11 +56,12 @@ func (s stamp) sameFile(other stamp) bool {
 type gap uint8
 
 const (
-	ignored gap = iota + 1
-	tooLarge
+	ignored gap = iota + 1 // only format 1 left out ignored folders
+	_                      // and large files
 	unreadable
 	overLimit
 	private
+	rebuildable
 )
 
 // sum identifies content: the first half of its SHA-256.
@@ -71,6 +75,16 @@ func sumOf(data []byte) sum {
 func (n *node) isDir() bool   { return n != nil && n.Mode.IsDir() }
 func (n *node) isFile() bool  { return n != nil && n.Mode.IsRegular() }
 func (n *node) unsaved() bool { return n != nil && n.Gap != 0 }
+
+// isExempt reports whether a folder was left out on purpose.
+func (n *node) isExempt() bool { return n != nil && (n.Gap == rebuildable || n.Gap == ignored) }
+
+// hasContent reports whether a node is a file or link that was saved.
+func (n *node) hasContent() bool { return n != nil && !n.isDir() && !n.unsaved() }
+
+func (n *node) shareContent(with *node) {
+	n.Sum, n.Blob, n.Linked, n.Bytes = with.Sum, with.Blob, with.Linked, with.Bytes
+}
 
 // same reports whether a path looks alike in two captures, children apart.
 func same(a, b *node) bool {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
@@ -20,8 +19,8 @@ type blob struct {
 	CRC          uint32
 }
 
-// pack is a folder with one append-only file of content, and the hard links
-// that keep git's large objects. It is open only under the store's lock.
+// pack is a folder with one append-only file of content, and a file for each
+// piece that is large. It is open only under the store's lock.
 type pack struct {
 	dir  string
 	file *os.File
@@ -124,20 +123,13 @@ func (p *pack) lookup(n *node, names ...string) (*node, error) {
 	return n, nil
 }
 
-func (p *pack) linkPath(n *node) string {
-	return filepath.Join(p.dir, fmt.Sprintf("%x-%x-%x", n.Stamp.Inode, n.Stamp.Size, n.Blob.CRC))
-}
-
 // open returns the content of a file or the target of a link.
 func (p *pack) open(n *node) (io.ReadCloser, error) {
-	if !n.Linked {
-		data, err := p.read(n.Blob)
-		return io.NopCloser(bytes.NewReader(data)), err
+	if n.hasOwnFile() {
+		return p.openOwnFile(n)
 	}
-	if info, err := os.Stat(p.linkPath(n)); err != nil || info.Size() != n.Stamp.Size {
-		return nil, errDamaged
-	}
-	return os.Open(p.linkPath(n))
+	data, err := p.read(n.Blob)
+	return io.NopCloser(bytes.NewReader(data)), err
 }
 
 // diskUse is the space that removing a pack or journal would free.

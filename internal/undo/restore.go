@@ -1,12 +1,10 @@
 package undo
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -15,20 +13,29 @@ import (
 // that have arrived, so running it again finishes what a kill cut short.
 type restorer struct {
 	*writer
+	shelf   *shelf
 	changes *changeSet
-	limit   int64           // on the size of files that can be compared by content
 	held    map[string]bool // git folders that are left as they are
 	removed map[string]bool
 
-	restored, kept, unsaved []change
-	failed                  error
+	restored []change
+	// These are left alone, for the reasons that Report gives.
+	kept, unsaved, open, spared []change
+	// exempt are the new rebuildable folders, which stay without a word.
+	exempt []change
+	failed error
 }
 
-func (r *restorer) run() error {
+// run makes the changes, once all that they displace is recoverable. So are the
+// passing versions of files, and afterwards those that could not be put back.
+func (r *restorer) run(passing [][]change) error {
 	if err := r.payOwed(); err != nil {
 		return err
 	}
-	changes, err := r.plan()
+	changes, displaced, err := r.plan()
+	if err == nil {
+		err = r.shelf.keep(r.changes.pack, append(passing, r.whole(displaced))...)
+	}
 	if err != nil {
 		return errors.Join(err, r.payOwed())
 	}
@@ -38,15 +45,43 @@ func (r *restorer) run() error {
 	for _, c := range changes {
 		r.try(c, r.put)
 	}
-	// A folder that only stays for an unsaved path in it is not the user's doing.
+	// A folder that only stays for the sake of a path in it is not the user's doing.
 	occupied := map[string]bool{}
-	for _, c := range r.unsaved {
+	for _, c := range slices.Concat(r.unsaved, r.open, r.spared, r.exempt) {
 		for dir := c.path; dir != c.root; occupied[dir] = true {
 			dir = filepath.Dir(dir)
 		}
 	}
 	r.kept = slices.DeleteFunc(r.kept, func(c change) bool { return c.to == nil && occupied[c.path] })
-	return errors.Join(r.failed, r.payOwed())
+	return errors.Join(r.failed, r.keepUnrestored(), r.payOwed())
+}
+
+// keepUnrestored makes recoverable the versions that were meant to come back, and did not.
+func (r *restorer) keepUnrestored() error {
+	left := slices.Concat(r.kept, r.unsaved, r.open, r.spared)
+	for _, c := range r.changes.byPath {
+		if r.held[c.repo] && c.moved() && c.role() != object {
+			left = append(left, c)
+		}
+	}
+	left = r.whole(left)
+	for i, c := range left {
+		left[i] = c.reversed()
+	}
+	return r.shelf.keep(r.changes.pack, left)
+}
+
+// whole returns some changes, each once, and with them the rest of their databases.
+func (r *restorer) whole(changes []change) []change {
+	all := newChangeSet(r.changes.pack)
+	for _, c := range changes {
+		for _, path := range withSideFiles(mainFile(c.path)) {
+			if part, known := r.changes.byPath[path]; known && (path == c.path || part.isOfFile()) {
+				all.byPath[path] = part
+			}
+		}
+	}
+	return all.sorted()
 }
 
 func (r *restorer) try(c change, do func(change) error) {
@@ -63,83 +98,15 @@ func (r *restorer) try(c change, do func(change) error) {
 	}
 }
 
-// plan lists the changes to make, and holds back each git folder whose history
-// is no longer what the step left.
-func (r *restorer) plan() (changes []change, err error) {
-	movesHistory := map[string]bool{}
-	for _, c := range r.changes.sorted() {
-		role := c.role()
-		if role.isHistory() && !c.from.isDir() && !c.to.isDir() && !r.held[c.repo] {
-			movesHistory[c.repo] = movesHistory[c.repo] || c.moved()
-			if lost(c) || r.touched(c) {
-				r.hold(c)
-			}
-		}
-		if role == objectStore && c.to == nil && c.from != nil && !r.held[c.repo] && r.usedSince(c) {
-			r.hold(c)
-		}
-		switch {
-		case !c.moved(), role == object && c.to == nil: // the user's commits may need it by now
-		case c.users:
-			r.kept = append(r.kept, c)
-		default:
-			changes = append(changes, c)
-		}
-	}
-	// History needs its objects, even those that the user has pruned since.
-	needed := newChangeSet(r.changes.pack)
-	for path, repo := range r.changes.repos {
-		if repo.from = nil; movesHistory[path] && !r.held[path] {
-			err = errors.Join(err, needed.compare(repo))
-		}
-	}
-	for path, c := range needed.byPath {
-		if !r.changes.byPath[path].moved() && c.role() == object && !lost(c) && r.look(c) == nil {
-			changes = append(changes, c)
-		}
-	}
-	slices.SortFunc(changes, byPath)
-	return changes, err
-}
-
-func (r *restorer) hold(c change) {
-	if r.held[c.repo] = true; lost(c) {
-		r.unsaved = append(r.unsaved, c)
-	} else {
-		r.kept = append(r.kept, c)
-	}
-}
-
-// usedSince reports whether a repository that is to be removed holds anything
-// that the step did not leave there. objects is its object folder.
-func (r *restorer) usedSince(objects change) (used bool) {
-	_ = filepath.WalkDir(filepath.Dir(objects.path), func(path string, file fs.DirEntry, _ error) error {
-		if roleOf(objects.repo, path) == objectStore {
-			return fs.SkipDir
-		}
-		if file != nil && !file.IsDir() && file.Name() != scratch {
-			c, known := r.changes.byPath[path]
-			used = used || !known || r.touched(c)
-		}
-		return nil // what cannot be listed cannot be removed either
-	})
-	return used
-}
-
 // touched reports whether a path is in neither of the step's two states.
 func (r *restorer) touched(c change) bool {
 	now := r.inspect(c)
 	return c.users || !same(now, c.from) && !same(now, c.to)
 }
 
-// lost reports whether a change needs or would destroy a file with no saved copy.
-func lost(c change) bool {
-	return !sameContent(c.from, c.to) && (c.sole || c.from.unsaved() && !c.from.isDir() || c.to.unsaved() && !c.to.isDir())
-}
-
 // clear removes what has to go, or to make way for another kind of thing.
 func (r *restorer) clear(c change) error {
-	if c.from == nil || c.to != nil && c.from.isDir() == c.to.isDir() || lost(c) {
+	if c.from == nil || c.to != nil && c.from.isDir() == c.to.isDir() || c.lost() {
 		return nil
 	}
 	now := r.inspect(c)
@@ -163,7 +130,11 @@ func (r *restorer) put(c change) (err error) {
 	now := r.inspect(c)
 	swapped := c.from != nil && c.to != nil && c.from.isDir() != c.to.isDir()
 	intact := same(now, c.from) || now == nil && swapped && (r.removed[c.path] || r.resumed)
-	if c.from.isDir() && c.from.unsaved() || c.to.isDir() && c.to.unsaved() {
+	if c.from.isExempt() && c.to == nil || c.from == nil && c.to.isExempt() && now != nil {
+		r.exempt = append(r.exempt, c)
+		return nil
+	}
+	if c.isOfUnsavedFolder() {
 		r.unsaved = append(r.unsaved, c)
 		// Its mode can come back. The folder itself only does for the sake of a saved file.
 		if !sameContent(now, c.to) && (now != nil || c.to.isDir() && !r.holdsSavedFile(c)) {
@@ -174,7 +145,7 @@ func (r *restorer) put(c change) (err error) {
 	case c.to == nil && r.removed[c.path]:
 	case same(now, c.to):
 		return nil
-	case lost(c):
+	case c.lost():
 		r.unsaved = append(r.unsaved, c)
 		return nil
 	case !intact || c.to == nil || swapped && now != nil || c.path != c.root && !r.enter(c.root, filepath.Dir(c.path)):
@@ -206,20 +177,18 @@ func (r *restorer) holdsSavedFile(folder change) bool {
 
 // look describes a path as it is now. Beyond a link there is nothing.
 func (r *restorer) look(c change) *node {
+	var now *node
 	if c.path == c.root {
-		return look(c.path)
+		now = look(c.path)
+	} else if r.enter(c.root, filepath.Dir(c.path)) {
+		if found, _, err := lstat(nil, c.path); err == nil {
+			now = &node{state: found, name: filepath.Base(c.path)}
+		}
 	}
-	if !r.enter(c.root, filepath.Dir(c.path)) {
-		return nil
+	if mode, opened := r.owed[c.path]; opened && now.isDir() {
+		now.Mode = mode.Node.Mode
 	}
-	found, _, err := lstat(nil, c.path)
-	if err != nil {
-		return nil
-	}
-	if mode, opened := r.owed[c.path]; opened && found.Mode.IsDir() {
-		found.Mode = mode.Node.Mode
-	}
-	return &node{state: found, name: filepath.Base(c.path)}
+	return now
 }
 
 // inspect also reads the content, for no stamp is proof enough to overwrite a file.
@@ -228,42 +197,23 @@ func (r *restorer) inspect(c change) *node {
 	if now == nil || now.isDir() {
 		return now
 	}
-	for _, linked := range []*node{c.to, c.from} {
-		if linked != nil && linked.Linked && now.isFile() && sameBytes(c.path, r.changes.pack.linkPath(linked)) {
-			now.Stamp = linked.Stamp
+	sides := []*node{c.to, c.from}
+	for _, saved := range sides {
+		if saved.hasOwnFile() && now.isFile() && now.Stamp.Size == saved.Stamp.Size && r.changes.pack.holdsAt(saved, c.path) {
+			now.Stamp, now.Sum = saved.Stamp, saved.Sum
 			return now
 		}
 	}
+	if now.Mode&0o400 != 0 && slices.ContainsFunc(sides, func(saved *node) bool { return saved.hasOwnFile() && saved.Stamp.sameFile(now.Stamp) }) {
+		return &node{state: state{Mode: now.Mode}} // it has other bytes under the same stamp, so it is like neither side
+	}
 	now.Gap = unreadable
-	if now.Mode&fs.ModeIrregular == 0 && now.Stamp.Size <= r.limit {
+	if now.Mode&fs.ModeIrregular == 0 && now.Stamp.Size <= r.shelf.limits.large {
 		if data, err := readContent(nil, filepath.Dir(c.path), now); err == nil {
 			now.Gap, now.Sum = 0, identify(c.role(), data)
 		}
 	}
 	return now
-}
-
-func sameBytes(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	if errA != nil || errB != nil || infoA.Size() != infoB.Size() {
-		return false
-	}
-	return os.SameFile(infoA, infoB) || hashFile(a) == hashFile(b)
-}
-
-// hashFile returns the path itself if it cannot be read, which matches no other.
-func hashFile(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return path
-	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return path
-	}
-	return string(hash.Sum(nil))
 }
 
 func isEmpty(path string) bool {

@@ -2,24 +2,29 @@ package undo
 
 import (
 	"os"
+	"path/filepath"
 	"sync"
 
 	"miniagentic/internal/ignore"
 )
 
-// frozenRules keeps the ignore rules as a step found them, so that a request
-// that edits .gitignore does not change what undo covers.
-type frozenRules struct {
+// ignoreRules holds git's ignore rules as a step found them. They do not decide
+// what is saved, only what is saved last.
+type ignoreRules struct {
 	mu       sync.Mutex
 	byFolder map[string]*ignore.Rules
-	replaced map[string][]byte // by folder, the .gitignore that a file tool wrote over
+	ignored  map[string]bool // the outermost ignored folders
+}
+
+func newIgnoreRules() *ignoreRules {
+	return &ignoreRules{byFolder: map[string]*ignore.Rules{}, ignored: map[string]bool{}}
 }
 
 // in returns the rules in force in a folder that has just been listed.
-func (f *frozenRules) in(v visit, dir *os.File) *ignore.Rules {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	rules, ok := f.byFolder[v.path]
+func (r *ignoreRules) in(v *visit, dir *os.File) *ignore.Rules {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	rules, ok := r.byFolder[v.path]
 	if ok {
 		return rules
 	}
@@ -29,10 +34,22 @@ func (f *frozenRules) in(v visit, dir *os.File) *ignore.Rules {
 	case find(v.now.kids, ".git") != nil:
 		rules = rules.EnterRepository(v.rel)
 	}
-	text, ok := f.replaced[v.path]
-	if file := find(v.now.kids, ignore.File); !ok && file.isFile() && file.Stamp.Size <= ignore.MaxFileSize {
+	var text []byte
+	if file := find(v.now.kids, ignore.File); file.isFile() && file.Stamp.Size <= ignore.MaxFileSize {
 		text, _ = readContent(dir, v.path, file) // git, too, goes on without it
 	}
-	f.byFolder[v.path] = rules.Enter(v.rel, text)
-	return f.byFolder[v.path]
+	r.byFolder[v.path] = rules.Enter(v.rel, text)
+	return r.byFolder[v.path]
+}
+
+func (r *ignoreRules) noteIgnored(folder string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ignored[folder] = true
+}
+
+// inIgnoredFolder reports whether path is an ignored folder, or lies in one.
+func (r *ignoreRules) inIgnoredFolder(path string) bool {
+	dir := filepath.Dir(path)
+	return dir != path && (r.ignored[path] || r.inIgnoredFolder(dir))
 }

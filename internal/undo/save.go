@@ -1,107 +1,178 @@
 package undo
 
 import (
+	"cmp"
 	"errors"
 	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // linkAbove is the size from which a hard link to a git object beats a copy.
 const linkAbove = 64 << 10
 
-// file saves the content of a file or link in the folder at parent, unless the
-// previous capture has it. dir is that folder, opened.
-func (s *scan) file(dir *os.File, parent, repo string, now, old *node) {
-	saved := old != nil && !old.unsaved() && !old.isDir()
-	reuse := func() { now.Sum, now.Blob, now.Linked, now.Bytes = old.Sum, old.Blob, old.Linked, old.Bytes }
-	if saved && (s.unchanged(now, old) || old.Linked && sameContent(now, old)) {
-		reuse()
+// recognise gives a file or link its content without reading it, if it can, and
+// otherwise marks it as unread.
+func (s *scan) recognise(v *visit, now, old *node) {
+	if old.hasContent() && (s.unchanged(now, old) || old.Linked && sameContent(now, old)) {
+		now.shareContent(old)
 		return
 	}
 	if s.after && old.unsaved() && old.Stamp.sameFile(now.Stamp) {
 		now.Gap = old.Gap
 		return
 	}
-	path := filepath.Join(parent, now.name)
-	role := roleOf(repo, path)
-	if role == object && now.isFile() && now.Stamp.Size > linkAbove {
-		if !s.link(dir, path, now) {
-			s.leaveOut(now, path, overLimit)
+	// Git never writes to an object, so a second name for it is as good as a copy.
+	if path := filepath.Join(v.path, now.name); now.isFile() && now.Stamp.Size > linkAbove && roleOf(v.repo, path) == object {
+		now.Blob.CRC, now.Linked = crc32.ChecksumIEEE([]byte(path)), true
+		if err := os.Link(path, s.pack.pathOf(now)); err == nil || errors.Is(err, fs.ErrExist) {
+			return
 		}
+		now.Blob, now.Linked = blob{}, false
+	}
+	now.unread, v.hasUnread = true, true
+}
+
+// saveFiles saves the unread files of some folders, the large ones last.
+func (s *scan) saveFiles(folders []*visit) {
+	s.ration(folders)
+	folders = slices.DeleteFunc(slices.Clone(folders), func(v *visit) bool { return !v.hasUnread })
+	for _, large := range [...]bool{false, true} {
+		inParallel(len(folders), func(i int) { s.saveIn(folders[i], large) })
+	}
+}
+
+// ration shares out the room that the capture has left, to the smallest files
+// first. An unread file for which there is none gets a gap.
+func (s *scan) ration(folders []*visit) {
+	eachFile := func(do func(*node)) {
+		for _, v := range folders {
+			for i := range v.now.kids {
+				if n := &v.now.kids[i]; n.isFile() && (n.unread || n.Bytes > 0 && n.Blob.Offset != cloned) {
+					do(n)
+				}
+			}
+		}
+	}
+	var total int64
+	if eachFile(func(n *node) { total += n.Stamp.Size }); total <= s.room {
+		s.room -= total
 		return
 	}
-	if now.Stamp.Size > s.store.limits.fileSize {
-		s.leaveOut(now, path, tooLarge)
-		return
-	}
-	growth := now.Stamp.Size
-	if saved {
-		growth -= old.Bytes
-	}
-	if s.ctx.Err() != nil || !saved && s.late() || !s.reserve(growth) {
-		s.leaveOut(now, path, overLimit)
-		return
-	}
-	data, err := readContent(dir, parent, now)
-	switch {
-	case err != nil && saved && old.Stamp.sameFile(now.Stamp): // chmod 000
-		reuse()
-	case err != nil:
-		s.leaveOut(now, path, unreadable)
-	default:
-		now.Sum = identify(role, data)
-		switch {
-		case saved && old.Sum == now.Sum && old.Blob.CRC == crc32.ChecksumIEEE(data):
-			reuse()
-		case s.pack.length()+now.Stamp.Size > s.store.limits.store:
-			s.leaveOut(now, path, overLimit)
-		default:
-			now.Blob, now.Bytes = s.pack.add(data), int64(len(data))
+	var files []*node
+	eachFile(func(n *node) { files = append(files, n) })
+	slices.SortStableFunc(files, func(a, b *node) int { return cmp.Compare(a.Stamp.Size, b.Stamp.Size) })
+	for _, n := range files {
+		if n.Stamp.Size <= s.room {
+			s.room -= n.Stamp.Size
+		} else if n.unread {
+			n.Gap = overLimit
 		}
 	}
 }
 
-// reserve takes room in the capture, if there is enough.
-func (s *scan) reserve(size int64) bool {
-	if s.room.Add(-size) < 0 && size > 0 {
-		s.room.Add(size)
+func (s *scan) saveIn(v *visit, large bool) {
+	wanted := func(n node) bool { return n.unread && s.isLarge(&n) == large }
+	if !slices.ContainsFunc(v.now.kids, wanted) {
+		return
+	}
+	dir, failed := v.open()
+	if failed == nil {
+		defer dir.Close()
+	}
+	old, _ := s.pack.children(v.old) // a damaged list only means saving the files again
+	for i := range v.now.kids {
+		n, err := &v.now.kids[i], failed
+		if !wanted(*n) {
+			continue
+		}
+		if err == nil {
+			err = s.save(v, dir, n, find(old, n.name))
+		}
+		if n.unread = false; err != nil {
+			s.leaveOut(n, filepath.Join(v.path, n.name), err)
+			v.now.Fresh = true // so that the next capture looks inside again
+		}
+	}
+}
+
+func (s *scan) isLarge(n *node) bool { return n.Stamp.Size > s.store.limits.large }
+
+var errOverLimit = errors.New("past a limit")
+
+// save reads a file or link in a folder, of which dir is a handle or nil, and
+// saves its content unless the previous capture has the same.
+func (s *scan) save(v *visit, dir *os.File, now, old *node) (err error) {
+	hasRoom := now.Gap == 0
+	now.Gap = 0
+	switch {
+	case s.ctx.Err() != nil, now.isFile() && !old.hasContent() && s.late():
+		return errOverLimit
+	case s.isLarge(now):
+		err = s.saveLarge(v, dir, now, old, hasRoom)
+	case !hasRoom && !old.hasContent():
+		return errOverLimit
+	default:
+		err = s.saveSmall(v, dir, now, old)
+	}
+	if errors.Is(err, fs.ErrPermission) && old.hasContent() && old.Stamp.sameFile(now.Stamp) { // chmod 000
+		now.shareContent(old)
+		return nil
+	}
+	return err
+}
+
+func (s *scan) saveSmall(v *visit, dir *os.File, now, old *node) error {
+	data, err := readContent(dir, v.path, now)
+	if err != nil {
+		return err
+	}
+	now.Sum = identify(roleOf(v.repo, filepath.Join(v.path, now.name)), data)
+	switch {
+	case old.hasContent() && old.Sum == now.Sum && old.Blob.CRC == crc32.ChecksumIEEE(data):
+		now.shareContent(old)
+	case s.pack.length()+now.Stamp.Size > s.store.limits.store, v.ignored && !s.takeDiskSpace(now.Stamp.Size):
+		return errOverLimit
+	default:
+		now.Blob, now.Bytes = s.pack.add(data), int64(len(data))
+	}
+	return nil
+}
+
+// saveLarge gives a file a copy of its own. A clone needs no room.
+func (s *scan) saveLarge(v *visit, dir *os.File, now, old *node, hasRoom bool) error {
+	file, err := openIn(dir, v.path, now.name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	switch {
+	case old.hasContent() && old.Stamp.Size == now.Stamp.Size && s.pack.holds(old, file):
+		now.shareContent(old)
+	case s.pack.addClone(now, file):
+	case !hasRoom || !s.takeDiskSpace(now.Stamp.Size) || s.pack.addCopy(s.ctx, now, file) != nil:
+		return errOverLimit
+	}
+	return nil
+}
+
+// takeDiskSpace reports whether the disk can spare size more bytes.
+func (s *scan) takeDiskSpace(size int64) bool {
+	s.measureDisk.Do(func() {
+		free, err := freeSpace(s.pack.dir)
+		if err != nil {
+			free = s.store.limits.store // a write then finds out
+		}
+		s.spare.Store(free - s.store.limits.leaveFree)
+	})
+	if s.spare.Add(-size) < 0 {
+		s.spare.Add(size)
 		return false
 	}
 	return true
-}
-
-// link keeps a large git object beside the pack: as a hard link, or as a copy
-// where the store lies on another file system.
-func (s *scan) link(dir *os.File, path string, n *node) bool {
-	n.Blob.CRC = crc32.ChecksumIEEE([]byte(path))
-	kept := s.pack.linkPath(n)
-	if err := os.Link(path, kept); err == nil || errors.Is(err, fs.ErrExist) {
-		n.Linked = true
-	} else if !s.late() && s.reserve(n.Stamp.Size) && copyFile(dir, n.name, kept) == nil {
-		n.Linked, n.Bytes = true, n.Stamp.Size
-	}
-	return n.Linked
-}
-
-func copyFile(dir *os.File, name, target string) error {
-	from, err := openAt(dir, name)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	to, err := os.CreateTemp(filepath.Dir(target), "copy")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(to.Name())
-	_, err = io.Copy(to, from)
-	if err = errors.Join(err, to.Close()); err != nil {
-		return err
-	}
-	return os.Rename(to.Name(), target)
 }
 
 func identify(r role, data []byte) sum {
@@ -121,11 +192,7 @@ func readContent(dir *os.File, parent string, n *node) ([]byte, error) {
 	if n.Stamp.Size == 0 {
 		return nil, nil
 	}
-	name := n.name
-	if dir == nil {
-		name = filepath.Join(parent, name)
-	}
-	file, err := openAt(dir, name)
+	file, err := openIn(dir, parent, n.name)
 	if err != nil {
 		return nil, err
 	}
@@ -136,6 +203,14 @@ func readContent(dir *os.File, parent string, n *node) ([]byte, error) {
 		err = nil
 	}
 	return data[:size], err
+}
+
+// openIn opens a name in the folder at parent, through its handle if there is one.
+func openIn(dir *os.File, parent, name string) (*os.File, error) {
+	if dir == nil {
+		name = filepath.Join(parent, name)
+	}
+	return openAt(dir, name)
 }
 
 // look describes one path, without its content. No link is followed.
@@ -154,7 +229,9 @@ func (s *scan) single(path string) *node {
 		return nil
 	}
 	if !n.isDir() {
-		s.file(nil, filepath.Dir(path), "", n, nil)
+		if err := s.save(&visit{path: filepath.Dir(path)}, nil, n, nil); err != nil {
+			s.leaveOut(n, path, err)
+		}
 	}
 	return n
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/gofrs/flock"
 )
 
-const formatVersion = 1
+// formatVersion 2 only adds to 1, whose stores are read as they are. They get
+// the new number, since an older program would misread what is added.
+const formatVersion = 2
 
 // The store's folder holds items named NUMBER.KIND. A step's content lies in
 // the last pack before it, and a rename moves it from one kind to another.
@@ -66,9 +68,9 @@ func (s *Store) locked(ctx context.Context, do func(*shelf) error) error {
 func (sh *shelf) load() error {
 	path := filepath.Join(sh.dir, "version")
 	data, err := os.ReadFile(path)
-	if len(data) == 0 {
+	if version := strings.TrimSpace(string(data)); version == "" || version == "1" {
 		err = os.WriteFile(path, fmt.Appendln(nil, formatVersion), 0o600)
-	} else if version := strings.TrimSpace(string(data)); version != strconv.Itoa(formatVersion) {
+	} else if version != strconv.Itoa(formatVersion) {
 		err = fmt.Errorf("the undo store %s has format %.20q, and this program reads %d: update mini-agentic, or delete that folder", sh.dir, version, formatVersion)
 	}
 	if err != nil {
@@ -107,7 +109,7 @@ func (sh *shelf) move(it item, kind string) (item, error) {
 
 func (sh *shelf) remove(it item) error {
 	sh.items = slices.DeleteFunc(sh.items, func(other item) bool { return other == it })
-	return os.RemoveAll(sh.path(it))
+	return errors.Join(os.RemoveAll(sh.path(it)), os.RemoveAll(sh.linksOf(it)))
 }
 
 // all lists the items of some kinds, oldest first.
@@ -171,7 +173,8 @@ func (sh *shelf) closeAbandoned() error {
 func (sh *shelf) prune(current *pack) error {
 	live := sh.latestIn(current).bytes()
 	sh.closePacks()
-	if len(sh.all(recording)) == 0 && diskUse(current.dir) > min(2*live, sh.limits.capture)+sh.limits.store/16 {
+	sh.dropExpired()
+	if packs := sh.all(packed); sh.path(packs[len(packs)-1]) == current.dir && diskUse(current.dir) > 2*live+sh.limits.store/16 {
 		if err := sh.addPack(); err != nil {
 			return err
 		}
@@ -181,12 +184,13 @@ func (sh *shelf) prune(current *pack) error {
 		sizes[it] = diskUse(sh.path(it))
 		total += sizes[it]
 	}
-	for {
+	// Clones count in full, though they take no room, so the workspace may be larger than the limit.
+	for limit := max(sh.limits.store, 4*live); ; {
 		steps := sh.all(done, restoring, undone)
 		var drop item
 		if unused := slices.IndexFunc(sh.items, sh.unusedPack); unused >= 0 {
 			drop = sh.items[unused]
-		} else if len(steps) > sh.limits.steps || len(steps) > 1 && total > sh.limits.store {
+		} else if len(steps) > sh.limits.steps || len(steps) > 1 && total > limit {
 			drop = steps[0]
 		} else {
 			return nil

@@ -7,7 +7,8 @@ import (
 	"slices"
 )
 
-// LastChanged lists the paths that the step's latest write or command changed.
+// LastChanged lists the paths that the step's latest write or command changed,
+// without those in ignored folders, where builds and tests leave their output.
 func (st *Step) LastChanged() (changed []string, err error) {
 	if st.journal == nil || len(st.journal.spans) == 0 {
 		return nil, nil
@@ -17,7 +18,7 @@ func (st *Step) LastChanged() (changed []string, err error) {
 		return nil, nil // as after most commands, which need not wait for the store
 	}
 	err = st.inChanges(&journal{spans: []span{last}}, func(changes *changeSet) error {
-		changed = st.store.names(changes.worthUndoing())
+		changed = st.store.names(slices.DeleteFunc(changes.worthUndoing(), func(c change) bool { return st.rules.inIgnoredFolder(c.path) }))
 		return nil
 	})
 	return changed, err
@@ -34,7 +35,7 @@ func (st *Step) Original(path string) (data []byte, err error) {
 		switch c, changed := changes.byPath[filepath.Join(st.store.workspace, path)]; {
 		case changed && c.from == nil:
 			return nil
-		case !changed || !c.from.isFile() || c.from.unsaved():
+		case !changed || !c.from.isFile() || c.from.unsaved() || c.from.hasOwnFile():
 			return errUnknown
 		default:
 			content, err := changes.pack.read(c.from.Blob)

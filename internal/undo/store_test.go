@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+
+	"miniagentic/internal/testenv"
 )
 
 func (w *world) contains(got any, want string) {
@@ -19,33 +22,63 @@ func (w *world) contains(got any, want string) {
 	}
 }
 
-func TestLargeFilesAreNamedAndNeverRemoved(t *testing.T) {
-	w := newWorld(t, "head -c 2000000 /dev/zero > big; cp big shut; echo 0 > small")
-	w.limits.fileSize = 1 << 20
-	step := w.Begin("", "")
-	w.contains(step.BeforeWrite("big"), "big is larger than 1 MB")
-	w.list("uncovered", w.run(step, "chmod 600 shut; mv big small"), "Undo does not cover what commands do to big, shut (larger than 1 MB).")
-	w.list("uncovered", w.run(step, "true"), "Undo does not cover what commands do to small (larger than 1 MB).")
-	w.end(step)
-	report := w.undo()
-	w.list("restored", report.Restored, "shut")
-	w.list("unsaved", report.Unsaved, "big", "small")
-	w.equal("size", len(w.content("small")), 2000000)
+func TestLargeFilesAreCovered(t *testing.T) {
+	for _, script := range []string{
+		"gzip big", "echo more >> big", "echo > big", "mv big small", "chmod 600 big; touch twin", "cp big copy",
+		"printf x | dd of=big conv=notrunc 2>/dev/null; touch -r twin big",
+	} {
+		t.Run(script, func(t *testing.T) {
+			w := newWorld(t, "head -c 1500000 /dev/urandom > big; cp -p big twin; echo 0 > small")
+			w.limits.large = 1000
+			w.list("unsaved", w.roundTrip(func() { w.request(script) }).Unsaved)
+		})
+	}
 }
 
-func TestLimitsLeaveOutTheDeepest(t *testing.T) {
-	for name, lower := range map[string]func(*limits){
-		"files": func(l *limits) { l.files = 5 },
-		"bytes": func(l *limits) { l.capture = 3 },
+func TestTheRoomGoesToTheProjectAndToSmallFiles(t *testing.T) {
+	w := newWorld(t, "echo data > .gitignore; mkdir data; for size in 10 100 300; do head -c $size /dev/zero > data/$size; done; head -c 400 /dev/zero > own")
+	w.limits.capture = 600
+	step := w.Begin("", "")
+	w.list("unsaved", w.run(step, "true"), "data/300")
+	w.sh("head -c 190 /dev/zero > later")
+	w.list("unsaved beside a later file", w.run(step, "true"), "data/300")
+}
+
+func TestIgnoredFilesDoNotFillTheDisk(t *testing.T) {
+	w := newWorld(t, "echo data > .gitignore; mkdir data; echo 0 > data/f")
+	w.limits.leaveFree = 1 << 60
+	w.list("unsaved", w.run(w.Begin("", ""), "true"), "data/f")
+}
+
+func TestLinksCoverTheDeletionOfWhatIsUnsaved(t *testing.T) {
+	w := newWorld(t, "for f in deleted replaced moved same; do echo $f > $f; done")
+	w.limits.capture = 0
+	step := w.Begin("", "")
+	w.list("unsaved", w.run(step, "rm deleted; : > new; mv new replaced; mv moved next"), "deleted", "moved", "replaced", "same")
+	w.run(step, "rm next")
+	w.list("lasting", w.outcome(step).Lasting)
+	w.equal("files with a second name", w.sh("find . -type f -links +1"), "")
+	w.list("restored", w.undo().Restored, "deleted", "moved", "replaced")
+	w.equal("contents", w.sh("cat *"), "deleted\nmoved\nreplaced\nsame\n")
+}
+
+func TestWhatWasMadeStaysIfSomethingCannotComeBack(t *testing.T) {
+	for name, test := range map[string]struct {
+		lower           func(*limits)
+		script, unsaved string
+	}{
+		"a folder": {func(l *limits) { l.files = 5 }, "rm -r data", "data"},
+		"a file":   {func(l *limits) { l.capture = 1000 }, "echo > data/big", "data/big"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, "mkdir -p a/b; echo 0 > top; for f in 1 2 3 4; do echo 0 > a/b/$f; done")
-			lower(&w.limits)
+			w := newWorld(t, "mkdir data; echo 0 > top; touch data/1 data/2 data/3; head -c 2000 /dev/zero > data/big")
+			test.lower(&w.limits)
 			step := w.Begin("", "")
-			w.contains(w.run(step, "rm top a/b/1 a/b/2"), "do to a/b")
-			w.end(step)
-			w.list("restored", w.undo().Restored, "top")
-			w.equal("left", w.sh("ls a/b"), "3\n4\n")
+			w.list("unsaved", w.run(step, "tar czf data.tgz data; rm top; "+test.script), test.unsaved)
+			w.list("lasting", w.outcome(step).Lasting, test.unsaved)
+			report := w.undo()
+			w.equal("report", report, Report{Entry: report.Entry, Restored: []string{"top"}, Unsaved: []string{test.unsaved}, Spared: []string{"data.tgz"}})
+			w.contains(w.sh("tar tzf data.tgz"), "data/big")
 		})
 	}
 }
@@ -55,7 +88,7 @@ func TestCaptureStopsInTime(t *testing.T) {
 	before := w.picture()
 	w.limits.time = 0
 	step := w.Begin("", "")
-	w.contains(w.run(step, "true"), "past the limit")
+	w.list("unsaved", w.run(step, "true"), ".")
 	w.limits.time = defaultLimits.time
 	w.run(step, "rm -r src")
 	w.end(step)
@@ -109,25 +142,48 @@ func TestLaterProcessReusesTheCapture(t *testing.T) {
 	w.request("true")
 	w.restart()
 	w.roundTrip(func() { w.request("rm f") })
-	if size := diskUse(w.opts.Dir); size > 600000 {
+	if size := diskUse(w.opts.Dir) - diskUse(filepath.Join(w.opts.Dir, keptFolder)); size > 600000 {
 		t.Fatalf("the store has %d bytes", size)
 	}
 }
 
 func TestNewerFormatIsRefused(t *testing.T) {
-	w := newWorld(t, "mkdir ../store; echo 2 > ../store/version")
+	w := newWorld(t, "mkdir ../store; echo 3 > ../store/version")
 	_, err := w.Undo()
 	w.contains(err, "update mini-agentic")
-	w.contains(w.Begin("", "").BeforeWrite("f"), `format "2"`)
+	w.contains(w.Begin("", "").BeforeWrite("f"), `format "3"`)
 }
 
 func TestDamagedContentIsNotRestored(t *testing.T) {
-	w := newWorld(t, "echo precious > f; echo 0 > g")
-	w.request("echo 1 > f; echo 1 > g")
-	w.sh("cd ../store/*.pack; printf X | dd of=data conv=notrunc")
-	_, err := w.Undo()
-	w.contains(err, "f: the saved copy is damaged")
-	w.list("contents", []string{w.content("f"), w.content("g")}, "1\n", "0\n")
+	for large, damage := range map[int64]string{100: "data", 5: "$(grep -l precious *)"} {
+		w := newWorld(t, "echo precious > f; echo 0 > g")
+		w.limits.large = large
+		w.request("cp f copy; echo 1 > f; echo 1 > g")
+		w.sh("cd ../store/*.pack; for f in " + damage + "; do printf X | dd of=$f conv=notrunc; done")
+		_, err := w.Undo()
+		w.contains(err, "f: the saved copy is damaged")
+		w.list("contents", []string{w.content("f"), w.content("g"), w.content("copy")}, "1\n", "0\n", "precious\n")
+	}
+}
+
+// testdata/format1.sh says what the archive holds.
+func TestStoreOfFormat1(t *testing.T) {
+	testenv.Program(t, "git")
+	archive, err := filepath.Abs("testdata/format1.tar.gz")
+	w := newWorld(t, "tar -xzof '"+archive+"' -C ..")
+	w.must(err)
+	w.equal("version", w.content("../store/version"), "1\n")
+	w.sh(`for f in ../store/*done ../store/*.pack/latest; do sed "s|/tmp/format1/ws|$PWD|g" $f > ../new; mv ../new $f; done`)
+	const state = "cat a.txt .env src/b.txt 2>/dev/null || :; ls; git log --format=%s"
+
+	w.equal("redone", w.redo().Label, "echo third > a.txt")
+	w.roundTrip(func() { w.request("rm a.txt") })
+	w.undo()
+	archived := w.undo()
+	w.equal("report", archived, Report{Entry: archived.Entry, Unsaved: []string{"data"}, Spared: []string{"data.tgz"}})
+	w.equal("history restored", w.undo().History, true)
+	w.equal("tree", w.sh(state), "first\nKEY=1\nbravo\na.txt\ndata.tgz\nsrc\nfirst\n")
+	w.equal("version", w.content("../store/version"), "2\n")
 }
 
 func TestStoreDeletedWhileInUse(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 )
 
 // trackedFolders knows the folders with a file that git tracks, or has tracked
-// at some time in the step. No ignore rule applies to such a file.
+// at some time in the step. Such a folder is neither ignored nor rebuildable.
 type trackedFolders struct {
 	mu      sync.Mutex
 	indexes map[string]stamp // as last read, by worktree
@@ -31,7 +31,7 @@ func (t *trackedFolders) has(folder string) bool {
 func (t *trackedFolders) read(worktree string) {
 	gitDir := realPath(ownGitFolder(worktree))
 	file := look(filepath.Join(gitDir, "index"))
-	if !file.isFile() || file.Stamp == t.indexes[worktree] || file.Stamp.Size > defaultLimits.fileSize {
+	if !file.isFile() || file.Stamp == t.indexes[worktree] || file.Stamp.Size > defaultLimits.large {
 		return
 	}
 	if t.indexes == nil {

@@ -4,6 +4,10 @@
 // A Step captures the workspace before and after each command, and single paths
 // around each write. The differences are the step's changes. Undo reverses those
 // whose path still holds what the step left, and no others.
+//
+// Two rules keep content from being lost. Before a command, each path is saved,
+// or is rebuildable, or is reported as [Unsaved] for the caller to protect. And
+// each version that undo displaces or cannot put back is kept for [Store.Recover].
 package undo
 
 import (
@@ -26,6 +30,8 @@ type Options struct {
 	Dir       string // this workspace's store, private to the user
 	Workspace string
 	Skip      []string // never captured, nor anything below them
+	// JobsRunning, if set, reports whether a background job may be changing the workspace.
+	JobsRunning func() bool
 }
 
 // Entry describes a step.
@@ -39,32 +45,40 @@ type Entry struct {
 // workspace, and use slashes; a git folder stands for all that is in it.
 type Report struct {
 	Entry
-	Restored []string // without git folders
-	Kept     []string // left alone, because the user changed them since
-	Unsaved  []string // left alone, because undo does not cover their content
+	Restored []string // as they were again, without git folders
+	Removed  []string // those of Restored that did not exist then
 	History  bool     // git history was restored
+
+	// These were left alone.
+	Kept    []string // the user has changed them since
+	Unsaved []string // there is no copy of their content
+	Open    []string // a process holds them open
+	Spared  []string // they may hold the only trace of what is unsaved
 }
 
 // Store holds the steps of one workspace. Goroutines may share a Store, and
 // processes its folder.
 type Store struct {
-	dir       string
-	skipPaths []string
-	limits    limits
+	dir         string
+	skipPaths   []string
+	limits      limits
+	jobsRunning func() bool
 
 	mu        sync.Mutex
 	workspace string
 	skip      map[[2]string]bool // by folder and name
 	latest    *latest
 	live      map[int64]*Step
-	told      map[string]bool
 }
 
 // Open returns the store. It does no I/O.
 func Open(opts Options) *Store {
+	if opts.JobsRunning == nil {
+		opts.JobsRunning = func() bool { return false }
+	}
 	return &Store{
 		dir: opts.Dir, workspace: opts.Workspace, skipPaths: slices.Clone(opts.Skip), limits: defaultLimits,
-		live: map[int64]*Step{}, told: map[string]bool{},
+		jobsRunning: opts.JobsRunning, live: map[int64]*Step{},
 	}
 }
 
@@ -121,11 +135,16 @@ func nextStep(steps []item) int {
 	return slices.IndexFunc(steps, func(it item) bool { return it.kind == undone })
 }
 
-func (s *Store) withStep(choose func([]item) int, do func(*shelf, item) error) error {
+// ifStored is like locked, but gives ErrNothing in place of making a store.
+func (s *Store) ifStored(do func(*shelf) error) error {
 	if _, err := os.Stat(s.dir); errors.Is(err, fs.ErrNotExist) {
 		return ErrNothing
 	}
-	err := s.locked(context.Background(), func(sh *shelf) error {
+	return s.locked(context.Background(), do)
+}
+
+func (s *Store) withStep(choose func([]item) int, do func(*shelf, item) error) error {
+	err := s.ifStored(func(sh *shelf) error {
 		steps := sh.all(done, restoring, undone)
 		if i := choose(steps); i >= 0 {
 			return do(sh, steps[i])
@@ -157,7 +176,9 @@ func (s *Store) restore(choose func([]item) int, outcome string) (report Report,
 		if err != nil {
 			return err
 		}
+		var passing [][]change
 		if outcome == undone {
+			passing = changes.passing()
 			changes.reverse()
 		}
 		resumed := it.kind == restoring
@@ -165,14 +186,11 @@ func (s *Store) restore(choose func([]item) int, outcome string) (report Report,
 			return err
 		}
 		r := &restorer{
-			writer: newWriter(sh.path(it), j.owed, resumed), changes: changes, limit: s.limits.fileSize,
+			writer: newWriter(sh.path(it), j.owed, resumed), shelf: sh, changes: changes,
 			held: map[string]bool{}, removed: map[string]bool{},
 		}
-		err = r.run()
-		inGit := func(c change) bool { return c.repo != "" }
-		report = Report{Entry: j.entry, Kept: s.names(r.kept), Unsaved: s.names(r.unsaved)}
-		report.History = slices.ContainsFunc(r.restored, func(c change) bool { return inGit(c) && !r.held[c.repo] })
-		report.Restored = s.names(slices.DeleteFunc(r.restored, inGit))
+		err = r.run(passing)
+		report = r.report(j.entry)
 		if err != nil {
 			return fmt.Errorf("not everything was restored, so fix the cause and try again: %w", err)
 		}
@@ -180,6 +198,16 @@ func (s *Store) restore(choose func([]item) int, outcome string) (report Report,
 		return err
 	})
 	return report, err
+}
+
+func (r *restorer) report(entry Entry) Report {
+	names := r.shelf.names
+	report := Report{Entry: entry, Kept: names(r.kept), Unsaved: names(r.unsaved), Open: names(r.open), Spared: names(r.spared)}
+	report.History = slices.ContainsFunc(r.restored, func(c change) bool { return c.repo != "" && !r.held[c.repo] })
+	files := slices.DeleteFunc(r.restored, func(c change) bool { return c.repo != "" })
+	report.Restored = names(files)
+	report.Removed = names(slices.DeleteFunc(files, func(c change) bool { return c.to != nil }))
+	return report
 }
 
 func (s *Store) names(changes []change) (names []string) {

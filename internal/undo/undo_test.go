@@ -66,18 +66,18 @@ func TestShutFilesAndFoldersAreOpenedAgain(t *testing.T) {
 }
 
 func TestFileToolsAreUndone(t *testing.T) {
-	w := newWorld(t, project+"mkdir build; echo old > build/out")
+	w := newWorld(t, project+"mkdir .tox; echo old > .tox/out")
 	w.roundTrip(func() {
 		step := w.Begin("", "")
 		w.write(step, "new/deep/file", "1")
 		w.write(step, "link", "through the link")
-		w.write(step, "build/out", "new")
-		w.write(step, "build/sub/more", "new")
-		w.run(step, "echo more >> build/out; mv new/deep/file new")
+		w.write(step, ".tox/out", "new")
+		w.write(step, ".tox/sub/more", "new")
+		w.run(step, "echo more >> .tox/out; mv new/deep/file new")
 		w.must(step.BeforeWrite("made/folder"))
 		w.sh("mkdir -p made/folder")
 		step.AfterWrite("made/folder")
-		w.list("changed", w.end(step), "build/out", "build/sub", "build/sub/more", "made", "made/folder", "new", "new/deep", "new/file", "src/a.txt")
+		w.list("changed", w.end(step), ".tox/out", ".tox/sub", ".tox/sub/more", "made", "made/folder", "new", "new/deep", "new/file", "src/a.txt")
 	})
 }
 
@@ -157,34 +157,78 @@ func TestEditWithinOneTick(t *testing.T) {
 		now, old := look(w.file("f")), look(w.file("f"))
 		s.start = time.Unix(0, old.Stamp.Changed)
 		old.Sum, old.Fresh = sumOf([]byte("old\n")), s.fresh(old.Stamp)
-		s.file(nil, w.opts.Workspace, "", now, old)
-		w.equal("content", now.Sum, sumOf([]byte("new\n")))
+		s.recognise(&visit{path: w.opts.Workspace}, now, old)
+		w.equal("to be read", now.unread, true)
 		return nil
 	}))
 }
 
-func TestIgnoredFolders(t *testing.T) {
-	w := newWorld(t, project+"mkdir build; echo 0 > build/out; echo 0 > build/tool")
-	step := w.Begin("", "")
-	w.list("uncovered", w.run(step, "true"), "Undo does not cover what commands do to build (ignored by git).")
-	w.write(step, "build/tool", "1")
-	w.list("uncovered again", w.run(step, "rm -r build .env; mkdir src/build; touch src/build/x"))
-	w.end(step)
-	report := w.undo()
-	w.list("restored", report.Restored, ".env", "build", "build/tool")
-	w.list("unsaved", report.Unsaved, "build", "src/build")
-	w.equal("file", w.content("build/tool"), "0\n")
-	w.list("changed by a new ignored folder", w.request("mkdir empty/build; touch empty/build/x"))
+func TestIgnoredFoldersAreCovered(t *testing.T) {
+	for _, script := range []string{"rm -r build", "echo > build/deep/data", "mv build/deep out; mkdir src/build; touch src/build/x", "git clean -qfdx"} {
+		w := newRepo(t)
+		w.sh("mkdir -p build/deep; echo precious > build/deep/data")
+		w.list("unsaved", w.roundTrip(func() { w.request(script) }).Unsaved)
+	}
 }
 
-func TestFilesMovedOutOfAnIgnoredFolderStay(t *testing.T) {
-	w := newWorld(t, project+"mkdir -p build/data; echo precious > build/data/f; echo precious > build/g")
+func TestOutputInIgnoredFoldersIsNoWorkOfACommand(t *testing.T) {
+	w := newWorld(t, project)
+	step := w.Begin("", "")
+	w.run(step, "mkdir build; touch build/out made")
+	changed, err := step.LastChanged()
+	w.must(err)
+	w.list("by the command", changed, "made")
+	w.list("by the request", w.end(step), "build", "build/out", "made")
+}
+
+const cacheMarker = "echo '" + cacheSignature + "' > "
+
+func TestOnlyWhatIsPlainlyRebuildableIsLeftOut(t *testing.T) {
+	for setup, covered := range map[string]bool{
+		"mkdir d; " + cacheMarker + "d/" + cacheTag:                 false,
+		"mkdir -p d/bin; touch d/pyvenv.cfg":                        false,
+		"mkdir d; echo other > d/" + cacheTag:                       true,
+		"mkdir d; touch d/pyvenv.cfg d/main.py":                     true,
+		"mkdir d; " + cacheMarker + "d/" + cacheTag + "; git add d": true,
+		"mkdir d; " + cacheMarker + cacheTag + "; touch pyvenv.cfg": true,
+	} {
+		t.Run(setup, func(t *testing.T) {
+			t.Parallel()
+			w := newRepo(t)
+			w.sh(setup + "; mkdir d/lib; echo 0 > d/lib/f")
+			w.equal("covered", len(w.request("echo 1 > d/lib/f")) > 0, covered)
+		})
+	}
+}
+
+func TestAMarkerDoesNotUncoverAFolder(t *testing.T) {
+	w := newWorld(t, project)
+	w.request(cacheMarker + "src/" + cacheTag)
+	w.roundTrip(func() { w.request("rm -r src/deep") })
+}
+
+func TestRebuildableFolders(t *testing.T) {
+	w := newWorld(t, "mkdir node_modules; echo 0 > node_modules/out; echo 0 > node_modules/tool")
+	step := w.Begin("", "")
+	w.write(step, "node_modules/tool", "1")
+	w.list("unsaved", w.run(step, "rm -r node_modules; mkdir -p new/__pycache__; touch new/f new/__pycache__/f"))
+	w.list("lasting", w.outcome(step).Lasting, "node_modules")
+	report := w.undo()
+	w.equal("report", report, Report{
+		Entry: report.Entry, Restored: []string{"new/f", "node_modules", "node_modules/tool"}, Removed: []string{"new/f"}, Unsaved: []string{"node_modules"},
+	})
+	w.equal("file", w.content("node_modules/tool"), "0\n")
+	w.list("changed by a new one", w.request("mkdir __pycache__; touch __pycache__/x"))
+}
+
+func TestFilesMovedOutOfARebuildableFolderStay(t *testing.T) {
+	w := newWorld(t, project+"mkdir -p .tox/data; echo precious > .tox/data/f; echo precious > .tox/g")
 	step := w.Begin("", "")
 	step.entry.Time = time.Now().Add(time.Hour) // long after the files were made
-	if !bornBefore(w.file("build/g"), step.entry.Time) {
+	if !bornBefore(w.file(".tox/g"), step.entry.Time) {
 		t.Skip("this file system keeps no birth times")
 	}
-	w.run(step, "mv build/data build/g .; mv run.sh moved; ln .env hard")
+	w.run(step, "mv .tox/data .tox/g .; mv run.sh moved; ln .env hard")
 	w.run(step, "mv g h; echo more >> data/f")
 	w.end(step)
 	report := w.undo()
@@ -202,23 +246,6 @@ func TestAMovedGitFileIsNotTakenForAStranger(t *testing.T) {
 		w.run(step, "mv .git/config moved; cp moved .git/config") // as when the sandbox puts it back
 		w.end(step)
 	})
-}
-
-func TestEditingIgnoreRules(t *testing.T) {
-	for name, edit := range map[string]func(*world, *Step){
-		"command":   func(w *world, step *Step) { w.run(step, "printf 'src\nout\n' > .gitignore") },
-		"file tool": func(w *world, step *Step) { w.write(step, ".gitignore", "src\nout\n") },
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, project+"mkdir build; echo 0 > build/out")
-			w.roundTrip(func() {
-				step := w.Begin("", "")
-				edit(w, step)
-				w.run(step, "rm src/a.txt; mkdir out; touch out/x")
-				w.list("changed", w.end(step), ".gitignore", "out", "out/x", "src/a.txt")
-			})
-		})
-	}
 }
 
 func TestSkippedPathsNeverReachTheStore(t *testing.T) {
@@ -259,15 +286,15 @@ src/deep/bin: 2 bytes, mode 644 -> 1 bytes, mode 644
 `)
 }
 
-func TestTrackedFilesInIgnoredFolders(t *testing.T) {
-	const setUp = `mkdir -p build/kept/deep build/made; echo 1 >build/kept/deep/f; echo 1 >build/made/f
-		git add -f build/kept; git commit -qm forced`
+func TestTrackedFilesInRebuildableFolders(t *testing.T) {
+	const setUp = `mkdir -p .tox/kept/deep .tox/made; echo 1 >.tox/kept/deep/f; echo 1 >.tox/made/f
+		git add -f .tox/kept; git commit -qm forced`
 	for name, commands := range map[string][]string{
-		"edited":          {"echo 2 >build/kept/deep/f"},
-		"removed":         {"rm -r build/kept"},
+		"edited":          {"echo 2 >.tox/kept/deep/f"},
+		"removed":         {"rm -r .tox/kept"},
 		"reset":           {"git reset -q --hard HEAD~1"},
-		"untracked first": {"git rm -qr --cached build", "rm -r build/kept"},
-		"index removed":   {"rm -rf .git", "echo 2 >build/kept/deep/f"},
+		"untracked first": {"git rm -qr --cached .tox", "rm -r .tox/kept"},
+		"index removed":   {"rm -rf .git", "echo 2 >.tox/kept/deep/f"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newRepo(t)
@@ -276,18 +303,6 @@ func TestTrackedFilesInIgnoredFolders(t *testing.T) {
 		})
 	}
 	w := newRepo(t)
-	w.sh(setUp)
-	w.list("uncovered", w.run(w.Begin("", ""), "true"), "Undo does not cover what commands do to build/made (ignored by git).")
-
-	w = newRepo(t)
-	w.sh(setUp + "; git checkout -qf old; rm -r build")
+	w.sh(setUp + "; git checkout -qf old; rm -r .tox")
 	w.roundTrip(func() { w.request("git checkout -q main") })
-}
-
-func TestANewFolderThatIgnoresItselfStaysWhole(t *testing.T) {
-	w := newRepo(t)
-	status := w.sh("git status -s")
-	w.request("mkdir -p cache/v; echo '*' >cache/.gitignore; touch cache/v/entry made", "echo more >cache/v/entry")
-	w.undo()
-	w.equal("git status", w.sh("git status -s"), status)
 }

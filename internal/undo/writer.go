@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -71,7 +72,7 @@ func (w *writer) enter(root, dir string) bool {
 func (w *writer) owe(root, dir string, mode fs.FileMode) error {
 	owed := mark{text(root), text(dir), &node{state: state{Mode: mode}}}
 	w.owed[dir] = owed
-	return appendRecord(w.journal, record{Owed: &owed})
+	return appendLine(w.journal, record{Owed: &owed})
 }
 
 // payOwed gives folders their modes, from the deepest up.
@@ -86,7 +87,7 @@ func (w *writer) payOwed() (err error) {
 	}
 	clear(w.owed)
 	clear(w.entered)
-	return errors.Join(err, appendRecord(w.journal, record{Paid: true}))
+	return errors.Join(err, appendLine(w.journal, record{Paid: true}))
 }
 
 func chmodIn(root, path string, mode fs.FileMode) error {
@@ -162,7 +163,11 @@ func create(in *os.Root, name string, n *node, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, content)
+	if n.hasOwnFile() && n.Blob.Offset != cloned {
+		_, err = copyWithHoles(context.Background(), file, content)
+	} else {
+		_, err = io.Copy(file, content) // which clones again, where it can
+	}
 	giveBack(in, name, n)
 	return errors.Join(err, file.Chmod(n.Mode), file.Close())
 }

@@ -12,6 +12,7 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 
+	"miniagentic/internal/crash"
 	"miniagentic/internal/tui/render"
 )
 
@@ -57,11 +58,15 @@ func (t *Terminal) Acquire() error {
 		_ = t.console.Restore() // the first failure is the one to tell
 		return err
 	}
+	crash.SetCleanUp(func() {
+		t.write(ansi.ResetModeBracketedPaste + ansi.ShowCursor + "\r\n")
+		_ = t.console.Restore() // fails only if the terminal is gone
+	})
 	events := make(chan uv.Event, 256)
-	go func() {
+	crash.Go(func() {
 		defer close(events)
 		_ = uv.NewTerminalReader(input, os.Getenv("TERM")).StreamEvents(context.Background(), events)
-	}()
+	})
 	t.Events, t.stopReading = events, func() {
 		if input.Cancel() {
 			for range events { //nolint:revive // waits for the reader to end
@@ -84,6 +89,7 @@ func (t *Terminal) Release(lines []string) {
 	t.write(ansi.ResetModeBracketedPaste)
 	t.stopReading()
 	t.Events, t.stopReading = nil, nil
+	crash.SetCleanUp(nil)
 	_ = t.console.Restore() // fails only if the terminal is gone
 }
 
