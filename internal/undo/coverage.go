@@ -1,7 +1,6 @@
 package undo
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,6 +26,7 @@ var defaultLimits = limits{steps: 100, store: 8 << 30, capture: 2 << 30, large: 
 type Unsaved struct {
 	Path   string // absolute
 	Reason string // for people, such as "not readable"
+	inode  uint64 // of a file, where that is known
 }
 
 // resolve follows the links in the options' paths, on first use.
@@ -60,14 +60,14 @@ func (s *Store) relative(path string) string {
 	return filepath.ToSlash(path)
 }
 
-func (s *Store) reason(why gap) string {
+func (why gap) reason() string {
 	switch why {
 	case unreadable:
 		return "not readable"
 	case private:
 		return "private"
 	}
-	return fmt.Sprintf("past the limit of %d files, %d MB, %v of saving or the disk's room", s.limits.files, s.limits.capture>>20, s.limits.time)
+	return "too much to save"
 }
 
 // unsaved lists what a capture has left out, by path.

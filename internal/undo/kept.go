@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"miniagentic/internal/termtext"
@@ -87,7 +88,7 @@ func (sh *shelf) keep(source *pack, lists ...[]change) error {
 }
 
 func (sh *shelf) saveAnew(batch *pack, path string) (*node, error) {
-	n := (&scan{ctx: context.Background(), store: sh.Store, pack: batch, start: time.Now()}).single(path)
+	n := (&scan{ctx: context.Background(), store: sh.Store, pack: batch, start: time.Now(), copied: new(atomic.Int64)}).single(path)
 	if n.unsaved() {
 		return nil, errDamaged
 	}

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 )
 
-// Link gives unsaved files a second name in the store until the command has
-// ended, so that they can come back if it deletes or replaces them. That is no
+// Link gives unsaved files a second name in the store until the step has ended,
+// so that they can come back if a command deletes or replaces them. That is no
 // help against a write in place, and is for when nothing can prevent one.
 //
 // The names do not stay, because a file with two is not quite the same: gzip
@@ -24,8 +24,9 @@ func (st *Step) Link(unsaved []Unsaved) error {
 			return err
 		}
 		for _, file := range unsaved {
-			if n := look(file.Path); n.isFile() && n.Stamp.Inode != 0 {
-				_ = os.Link(file.Path, linkIn(dir, n)) // the user has been told that it is not covered
+			if file.inode != 0 && !st.linked[file.inode] {
+				st.linked[file.inode] = true
+				_ = os.Link(file.Path, linkIn(dir, file.inode)) // the user has been told that it is not covered
 			}
 		}
 		return nil
@@ -39,7 +40,7 @@ func (sh *shelf) hasLinks(step item) bool {
 	return err == nil
 }
 
-func linkIn(dir string, n *node) string { return filepath.Join(dir, fmt.Sprint(n.Stamp.Inode)) }
+func linkIn(dir string, inode uint64) string { return filepath.Join(dir, fmt.Sprint(inode)) }
 
 // asLinked returns an unsaved file as it would be if the pack had a name for it.
 func asLinked(n *node) *node {
@@ -66,7 +67,7 @@ func (sh *shelf) rescue(step item, changes *changeSet) error {
 		if !c.from.isFile() || !c.from.unsaved() || moved[c.from.Stamp.Inode] {
 			continue
 		}
-		link := linkIn(sh.linksOf(step), c.from)
+		link := linkIn(sh.linksOf(step), c.from.Stamp.Inode)
 		if isUntouched(link, c.from) && os.Rename(link, changes.pack.pathOf(asLinked(c.from))) == nil {
 			c.from = asLinked(c.from)
 			rescued = append(rescued, c)

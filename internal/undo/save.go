@@ -1,7 +1,6 @@
 package undo
 
 import (
-	"cmp"
 	"errors"
 	"hash/crc32"
 	"io"
@@ -42,35 +41,6 @@ func (s *scan) saveFiles(folders []*visit) {
 	folders = slices.DeleteFunc(slices.Clone(folders), func(v *visit) bool { return !v.hasUnread })
 	for _, large := range [...]bool{false, true} {
 		inParallel(len(folders), func(i int) { s.saveIn(folders[i], large) })
-	}
-}
-
-// ration shares out the room that the capture has left, to the smallest files
-// first. An unread file for which there is none gets a gap.
-func (s *scan) ration(folders []*visit) {
-	eachFile := func(do func(*node)) {
-		for _, v := range folders {
-			for i := range v.now.kids {
-				if n := &v.now.kids[i]; n.isFile() && (n.unread || n.Bytes > 0 && n.Blob.Offset != cloned) {
-					do(n)
-				}
-			}
-		}
-	}
-	var total int64
-	if eachFile(func(n *node) { total += n.Stamp.Size }); total <= s.room {
-		s.room -= total
-		return
-	}
-	var files []*node
-	eachFile(func(n *node) { files = append(files, n) })
-	slices.SortStableFunc(files, func(a, b *node) int { return cmp.Compare(a.Stamp.Size, b.Stamp.Size) })
-	for _, n := range files {
-		if n.Stamp.Size <= s.room {
-			s.room -= n.Stamp.Size
-		} else if n.unread {
-			n.Gap = overLimit
-		}
 	}
 }
 
@@ -157,22 +127,6 @@ func (s *scan) saveLarge(v *visit, dir *os.File, now, old *node, hasRoom bool) e
 		return errOverLimit
 	}
 	return nil
-}
-
-// takeDiskSpace reports whether the disk can spare size more bytes.
-func (s *scan) takeDiskSpace(size int64) bool {
-	s.measureDisk.Do(func() {
-		free, err := freeSpace(s.pack.dir)
-		if err != nil {
-			free = s.store.limits.store // a write then finds out
-		}
-		s.spare.Store(free - s.store.limits.leaveFree)
-	})
-	if s.spare.Add(-size) < 0 {
-		s.spare.Add(size)
-		return false
-	}
-	return true
 }
 
 func identify(r role, data []byte) sum {

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -38,7 +39,8 @@ type scan struct {
 	// These are counted apart, so that none crowds out another.
 	files, ignoredFiles, gitFiles atomic.Int64
 	measureDisk                   sync.Once
-	spare                         atomic.Int64 // bytes of the disk
+	spare                         atomic.Int64  // bytes of the disk
+	copied                        *atomic.Int64 // bytes of large and ignored files, by the whole step
 
 	mu      sync.Mutex
 	leftOut []Unsaved
@@ -53,6 +55,7 @@ type visit struct {
 	rel       string        // to the workspace, with slashes
 	rules     *ignore.Rules // of its parent
 	repo      string        // the git folder that it lies in
+	group     string        // the outermost ignored folder that it lies in, or else the top one
 	ignored   bool
 	hasUnread bool
 }
@@ -240,6 +243,7 @@ func (s *scan) folder(parent *visit, now, old *node) *visit {
 		now: now, old: old, root: parent.root, path: filepath.Join(parent.path, now.name), rel: path.Join(parent.rel, now.name),
 		rules: parent.rules, repo: parent.repo, ignored: parent.ignored,
 	}
+	v.group = cmp.Or(parent.group, v.path)
 	switch {
 	case s.after && old.isDir() && old.unsaved():
 		now.Gap = old.Gap
@@ -256,7 +260,7 @@ func (s *scan) folder(parent *visit, now, old *node) *visit {
 		now.Gap = rebuildable
 		return nil
 	case !v.ignored && v.rules.Ignored(v.rel, true) && !s.tracked.has(v.path):
-		v.ignored = true
+		v.ignored, v.group = true, v.path
 		s.rules.noteIgnored(v.path)
 	}
 	return v
@@ -291,9 +295,13 @@ func (s *scan) leaveOut(n *node, path string, cause error) {
 	default:
 		n.Gap = unreadable
 	}
+	left := Unsaved{Path: path, Reason: n.Gap.reason()}
+	if n.isFile() {
+		left.inode = n.Stamp.Inode
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.leftOut = append(s.leftOut, Unsaved{path, s.store.reason(n.Gap)})
+	s.leftOut = append(s.leftOut, left)
 }
 
 // unlock lets the capture read what the command has just shut, until relock.

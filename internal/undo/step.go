@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -35,8 +36,10 @@ type Step struct {
 	rules   *ignoreRules
 	tracked trackedFolders
 	written map[string]bool // by file tools, parents included
-	stop    func()          // ends the pulse
-	failed  error           // of an AfterWrite
+	linked  map[uint64]bool // by inode
+	copied  atomic.Int64
+	stop    func() // ends the pulse
+	failed  error  // of an AfterWrite
 
 	ranCommand bool
 	following  bool // a job runs, so a span is open between commands too
@@ -74,7 +77,7 @@ func (st *Step) BeforeWrite(path string) error {
 		for at := target; !st.store.secret(target) && at != root && within(root, at); at = filepath.Dir(at) {
 			n := s.single(at)
 			if n.unsaved() {
-				return nil, fmt.Errorf("%s is %s", path, st.store.reason(n.Gap))
+				return nil, fmt.Errorf("%s is %s", path, n.Gap.reason())
 			}
 			marks, st.written[at] = append(marks, mark{text(root), text(at), n}), true
 		}
@@ -135,7 +138,7 @@ func (st *Step) Foresee(ctx context.Context) (unsaved []Unsaved, err error) {
 func (st *Step) captureAll(s *scan) (marks []mark, err error) {
 	root, latest := st.store.workspace, st.store.latestIn(s.pack)
 	if st.store.secret(root) {
-		s.leftOut = []Unsaved{{root, st.store.reason(private)}}
+		s.leftOut = []Unsaved{{Path: root, Reason: private.reason()}}
 		return nil, nil
 	}
 	s.gitDir = gitFolder(root)
@@ -216,13 +219,11 @@ func (st *Step) after(key text) error {
 		if err == nil {
 			err = st.endSpan(sh, key, false, nil)
 		}
-		if err != nil {
+		if err != nil || !following {
 			return err
 		}
-		if st.following = following; following {
-			return st.startSpan(sh, p, key, st.journal.spans[len(st.journal.spans)-1].after)
-		}
-		return os.RemoveAll(sh.linksOf(st.item))
+		st.following = true
+		return st.startSpan(sh, p, key, st.journal.spans[len(st.journal.spans)-1].after)
 	}))
 }
 
@@ -237,7 +238,7 @@ func (st *Step) open(sh *shelf) error {
 			return err
 		}
 	}
-	st.item = sh.add(recording)
+	st.item, st.linked = sh.add(recording), map[uint64]bool{}
 	st.hold, st.journal = flock.New(sh.path(st.item)+".lock"), newJournal()
 	st.store.live[st.item.id] = st
 	if err := st.hold.Lock(); err != nil {
@@ -266,7 +267,7 @@ func (st *Step) newScan(ctx context.Context, sh *shelf) (*scan, error) {
 	}
 	return &scan{
 		ctx: ctx, store: st.store, pack: p, rules: st.rules, tracked: &st.tracked,
-		began: st.journal.entry.Time, start: time.Now(), room: sh.limits.capture,
+		began: st.journal.entry.Time, start: time.Now(), room: sh.limits.capture, copied: &st.copied,
 	}, nil
 }
 
