@@ -70,7 +70,7 @@ func (v *textView) end(out outcome, _ string) {
 	}
 	v.endLines()
 	if len(out.Changed) > 0 {
-		v.status("Changed " + console.ListPaths(out.Changed) + ". " + cmp.Or(undo.DescribeLasting(out.Lasting), "Undo takes that back."))
+		v.status("Changed " + termtext.Paths(out.Changed) + ". " + cmp.Or(undo.DescribeLasting(out.Lasting), "Undo takes that back."))
 	}
 	switch {
 	case out.Stop == agent.StopCancelled:

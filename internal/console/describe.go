@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"miniagentic/agent"
-	"miniagentic/internal/termtext"
 	"miniagentic/llm"
 )
 
@@ -105,6 +104,3 @@ func Count(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %s", n, noun)
 }
-
-// ListPaths names the first few paths, and counts the rest.
-func ListPaths(paths []string) string { return termtext.Paths(paths) }

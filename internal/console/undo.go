@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -40,9 +39,10 @@ func describeRevert(w io.Writer, verb, past string, reverted miniagentic.Reverte
 	} else if err != nil {
 		return err
 	}
+	most := 8
 	say := func(what string, paths []string) {
 		if len(paths) > 0 {
-			fmt.Fprintf(w, "%s: %s\n", what, ListPaths(paths))
+			fmt.Fprintf(w, "%s: %s\n", what, termtext.PathsUpTo(most, paths))
 		}
 	}
 	fmt.Fprintf(w, "%s: %s\n", past, Brief(reverted.Request, 70))
@@ -54,12 +54,9 @@ func describeRevert(w io.Writer, verb, past string, reverted miniagentic.Reverte
 	if reverted.Git {
 		fmt.Fprintln(w, "Put git's history and settings as they were.")
 	}
-	for some := range slices.Chunk(reverted.Kept, 8) { // the user has to look at each
-		say("Left alone, because changed since", some)
-	}
-	for some := range slices.Chunk(reverted.Open, 8) {
-		say("Left alone, because open in a program", some)
-	}
+	most = 100 // the user has to look at each of these
+	say("Left alone, because changed since", reverted.Kept)
+	say("Left alone, because open in a program", reverted.Open)
 	say("Not restored, because there was no copy", reverted.Unsaved)
 	say("Not removed, because something else could not come back", reverted.Spared)
 	return err
@@ -91,7 +88,7 @@ func (c *Console) recoverPath(out call) error {
 		}
 	}
 	if len(inPlace) > 0 {
-		fmt.Fprintln(out, "Recovered", ListPaths(inPlace))
+		fmt.Fprintln(out, "Recovered", termtext.Paths(inPlace))
 	}
 	return err
 }
@@ -99,7 +96,7 @@ func (c *Console) recoverPath(out call) error {
 // recoverableRows gives a row to each file, but only one to a folder with many.
 func recoverableRows(kept []miniagentic.Recoverable) (rows [][]any) {
 	const many = 30
-	topOf := func(file miniagentic.Recoverable) string { return strings.SplitAfter(file.Path, "/")[0] }
+	topOf := func(file miniagentic.Recoverable) string { return termtext.TopFolder(file.Path) }
 	files, sizes := map[string]int{}, map[string]int64{}
 	for _, file := range kept {
 		files[topOf(file)]++
@@ -108,7 +105,7 @@ func recoverableRows(kept []miniagentic.Recoverable) (rows [][]any) {
 	for _, file := range kept {
 		name, size, count := file.Path, file.Size, Count(file.Copies, "version")
 		if top := topOf(file); files[top] > many {
-			name, size, count, files[top] = top, sizes[top], Count(files[top], "file"), 0
+			name, size, count, files[top] = top+"/", sizes[top], Count(files[top], "file"), 0
 		} else if files[top] == 0 {
 			continue
 		}

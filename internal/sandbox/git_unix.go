@@ -130,6 +130,14 @@ func (s setting) isHarmless() bool {
 	return harmlessKey().MatchString(s.key) && !namesHelper
 }
 
+// isOfPlainRemote is true for what git remote add writes. With another refspec,
+// the user's next fetch could overwrite their branches.
+func (s setting) isOfPlainRemote() bool {
+	rest, isRemote := strings.CutPrefix(s.key, "remote.")
+	name, isFetch := strings.CutSuffix(rest, ".fetch")
+	return isRemote && (strings.HasSuffix(rest, ".url") || isFetch && s.value == "+refs/heads/*:refs/remotes/"+name+"/*")
+}
+
 // onlyAddsRemotes reports whether a configuration differs from its earlier text
 // by nothing but new remotes, and upstreams at old ones for branches that had none.
 func (p *policy) onlyAddsRemotes(text, earlier string) bool {
@@ -140,7 +148,7 @@ func (p *policy) onlyAddsRemotes(text, earlier string) bool {
 		isNew := !slices.ContainsFunc(before, func(old setting) bool { return sectionOf(old) == sectionOf(s) })
 		// An upstream at a new remote would send the user's next push there.
 		leadsAway := strings.HasSuffix(s.key, ".remote") && !slices.ContainsFunc(before, func(old setting) bool { return old.key == "remote."+s.value+".url" })
-		return isNew && s.isHarmless() && !leadsAway && (strings.HasPrefix(s.key, "remote.") || strings.HasPrefix(s.key, "branch."))
+		return isNew && s.isHarmless() && !leadsAway && (s.isOfPlainRemote() || strings.HasPrefix(s.key, "branch."))
 	})
 	return errBefore == nil && errAfter == nil && len(text) < maxSaved && len(rest) < len(after) && slices.Equal(rest, before)
 }

@@ -125,6 +125,7 @@ func TestOnlyNewRemotesStayUnderLandlock(t *testing.T) {
 		"git config branch.b.remote origin":                        true,
 		"git remote set-url origin elsewhere":                      false,
 		"git remote set-url --add origin elsewhere":                false,
+		"git remote add --mirror=fetch other elsewhere":            false,
 		"git remote add other ext::true":                           false,
 		"git remote add other x; git config branch.b.remote other": false,
 		"git remote add other x; git config remote.other.vcs true": false,

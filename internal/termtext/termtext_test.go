@@ -49,3 +49,12 @@ func FuzzCleaner(f *testing.F) {
 		}
 	})
 }
+
+func TestPathsInCrowdedFoldersComeLast(t *testing.T) {
+	paths := []string{"build/1", "build/2", "build/3", "src/a\n", "z"}
+	for most, want := range map[int]string{2: `"src/a\n", z and 3 more`, 5: `build/1, build/2, build/3, "src/a\n", z`} {
+		if got := PathsUpTo(most, paths); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"miniagentic/agent"
 	"miniagentic/internal/console"
 	"miniagentic/internal/provider"
+	"miniagentic/internal/termtext"
 	"miniagentic/internal/tui/render"
 	"miniagentic/internal/undo"
 	"miniagentic/llm"
@@ -216,7 +217,7 @@ func (s *Session) conclude(result agent.Result, err error) {
 	}
 	changed, tokens, hint := "No changes", "", "/undo"
 	if len(result.Changed) > 0 {
-		changed = "Changed " + console.ListPaths(result.Changed)
+		changed = "Changed " + termtext.Paths(result.Changed)
 	}
 	if total := result.Usage.Input + result.Usage.Output; total > 0 {
 		tokens = short(total) + " tokens"

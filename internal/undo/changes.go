@@ -17,6 +17,8 @@ type change struct {
 	// sole marks a file that was moved in from a place that undo does not cover.
 	// It cannot go back there, so to remove it would lose it.
 	sole bool
+	// output marks what commands alone have changed in an ignored folder.
+	output bool
 }
 
 func (c change) role() role { return roleOf(c.repo, c.path) }
@@ -67,8 +69,11 @@ func newChangeSet(p *pack) *changeSet {
 
 func (j *journal) changes(p *pack) (*changeSet, error) {
 	all := newChangeSet(p)
-	sole := map[uint64]bool{}
+	sole, written := map[uint64]bool{}, map[text]bool{}
 	for _, span := range j.spans {
+		for _, m := range span.before {
+			written[m.Path] = true
+		}
 		next, err := span.changes(p)
 		if err != nil {
 			return nil, err
@@ -80,6 +85,7 @@ func (j *journal) changes(p *pack) (*changeSet, error) {
 		all.merge(next)
 	}
 	for path, c := range all.byPath {
+		c.output = !written[text(path)] && j.inIgnoredFolder(path)
 		all.byPath[path] = p.withRescued(c)
 	}
 	return all, nil
@@ -129,6 +135,9 @@ func (s *changeSet) compare(c change) error {
 		}
 		if len(to) > 0 && (kid.from == nil || to[0].name == name) {
 			kid.to, name, to = &to[0], to[0].name, to[1:]
+		}
+		if kid.to == nil && kid.from.isExempt() && slices.Contains(cacheFolders, name) {
+			continue
 		}
 		kid.path = filepath.Join(c.path, name)
 		switch err = s.compare(kid); {

@@ -1,7 +1,10 @@
 package undo
 
 import (
+	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -53,18 +56,64 @@ func (s *changeSet) hasSideFiles(path string) bool {
 	return false
 }
 
-// inUseAmong returns the main files of those changes of which a process holds
-// the file open, or any file of the same database.
-func inUseAmong(changes []change) map[string]bool {
-	var paths []string
+// folderMarkers are the names by which the folder of a database is known: those
+// of PostgreSQL, MySQL, MongoDB, LMDB, and LevelDB or RocksDB.
+var folderMarkers = [][]string{{"PG_VERSION"}, {"ibdata1"}, {"WiredTiger"}, {"data.mdb"}, {"CURRENT", "LOCK"}}
+
+// databaseFolders remembers, by folder, the database's folder that it is or lies in.
+type databaseFolders map[string]string
+
+// around returns the folder of the database that a change lies in, or "".
+func (d databaseFolders) around(c change) string {
+	dir := filepath.Dir(c.path)
+	if c.repo != "" || c.path == c.root || dir == c.root {
+		return ""
+	}
+	if _, known := d[dir]; !known {
+		if d[dir] = d.around(change{root: c.root, path: dir}); d[dir] == "" && isDatabaseFolder(dir) {
+			d[dir] = dir
+		}
+	}
+	return d[dir]
+}
+
+func isDatabaseFolder(dir string) bool {
+	lacks := func(name string) bool {
+		_, _, err := lstat(nil, filepath.Join(dir, name))
+		return err != nil
+	}
+	return slices.ContainsFunc(folderMarkers, func(names []string) bool { return !slices.ContainsFunc(names, lacks) })
+}
+
+// databaseOf returns the folder or the main file that a change is part of. A
+// file that belongs to no database stands for itself, and anything else gives "".
+func (d databaseFolders) databaseOf(c change) string {
+	if folder := d.around(c); folder != "" || !c.isOfFile() {
+		return folder
+	}
+	return mainFile(c.path)
+}
+
+// inUseAmong returns those databases of some changes of which a process holds any file open.
+func (d databaseFolders) inUseAmong(changes []change) map[string]bool {
+	owners := map[string]string{}
 	for _, c := range changes {
-		if c.isOfFile() {
-			paths = append(paths, withSideFiles(mainFile(c.path))...)
+		switch database := d.databaseOf(c); {
+		case database == "" || owners[database] != "":
+		case d.around(c) == "":
+			for _, path := range withSideFiles(database) {
+				owners[path] = database
+			}
+		default:
+			_ = filepath.WalkDir(database, func(path string, _ fs.DirEntry, _ error) error { // it never fails
+				owners[path] = database
+				return nil
+			})
 		}
 	}
 	open := map[string]bool{}
-	for path := range inUse(paths) {
-		open[mainFile(path)] = true
+	for path := range inUse(slices.Collect(maps.Keys(owners))) {
+		open[owners[path]] = true
 	}
 	return open
 }

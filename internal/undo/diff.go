@@ -24,13 +24,18 @@ func (s *Store) Diff(w io.Writer) error {
 		if err != nil {
 			return err
 		}
-		var inGit []change
+		var inGit, output []change
 		for _, c := range changes.worthUndoing() {
 			if c.repo != "" {
 				inGit = append(inGit, c)
+			} else if c.output {
+				output = append(output, c)
 			} else if err := diffPath(&out, changes.pack, s.relative(c.path), c); err != nil {
 				return err
 			}
+		}
+		if len(output) > 0 {
+			fmt.Fprintf(&out, "Changed in ignored folders: %s\n", termtext.Paths(s.names(output)))
 		}
 		for _, name := range s.names(inGit) {
 			fmt.Fprintf(&out, "Git history or settings changed in %s\n", termtext.Name(name))

@@ -96,9 +96,25 @@ func (s *changeSet) dropDoubtful() (doubtful []change) {
 }
 
 // keepDoubtful makes recoverable what a job may have overwritten between two
-// requests. A file that is still open, such as a log, would be kept every time.
+// requests, or deleted in a git folder. A server may rewrite its output all day,
+// so the oldest of these copies give way once they outgrow a capture.
 func (sh *shelf) keepDoubtful(changes *changeSet) error {
-	doubtful := changes.dropDoubtful()
-	open := inUseAmong(doubtful)
-	return sh.keep(changes.pack, slices.DeleteFunc(doubtful, func(c change) bool { return c.repo != "" || open[mainFile(c.path)] }))
+	doubtful := slices.DeleteFunc(changes.dropDoubtful(), func(c change) bool { return c.repo != "" && c.to != nil })
+	if len(doubtful) == 0 {
+		return nil
+	}
+	if err := sh.keep(besideJob, changes.pack, doubtful); err != nil {
+		return err
+	}
+	var newer int64
+	for _, b := range slices.Backward(sh.batches()) {
+		if filepath.Ext(b.dir) != besideJob {
+			continue
+		}
+		if newer > sh.limits.capture {
+			os.RemoveAll(b.dir) // what cannot be removed is tried again
+		}
+		newer += diskUse(b.dir)
+	}
+	return nil
 }

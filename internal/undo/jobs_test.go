@@ -2,7 +2,10 @@
 
 package undo
 
-import "testing"
+import (
+	"os"
+	"testing"
+)
 
 // leaveJob ends a request that has started a job, and returns its sequel.
 func (w *world) leaveJob(script string) *Step {
@@ -71,4 +74,30 @@ func TestARepositoryThatAServerRemovedComesBackAfterAKill(t *testing.T) {
 		w.leaveJob("true")
 		w.sh("rm -rf .git")
 	})
+}
+
+func TestWhatAServerDestroysIsRecoverable(t *testing.T) {
+	w := newRepo(t)
+	sequel := w.leaveJob("true")
+	held, err := os.Create(w.file("untracked"))
+	w.must(err)
+	defer held.Close()
+	w.sh("rm -rf .git/objects/*")
+	w.end(sequel)
+	w.recover(".")
+	w.equal("state", w.sh("cat untracked.recovered; git log -1 --format=%s"), "new\nsecond\n")
+}
+
+func TestAServersOutputDoesNotFillTheDisk(t *testing.T) {
+	const rewrite = "head -c 10000 /dev/urandom > out"
+	w := newWorld(t, rewrite)
+	w.limits.capture = 25_000
+	w.request("echo undone > f")
+	w.undo()
+	for range 6 {
+		sequel := w.leaveJob("true")
+		w.sh(rewrite)
+		w.end(sequel)
+	}
+	w.list("kept", w.recoverable(), "out 3", "f 1")
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 )
@@ -22,6 +23,8 @@ type record struct {
 	After  []mark `json:",omitzero"`
 	// Until is set if After was captured late. What changed past it is the user's.
 	Until time.Time `json:",omitzero"`
+	// Ignored names the outermost ignored folders that no earlier line has.
+	Ignored []text `json:",omitzero"`
 	// Unattended marks the first line of a sequel, and an After that ends a time
 	// in which either a job or the user may have been at work.
 	Unattended bool `json:",omitzero"`
@@ -89,6 +92,7 @@ type journal struct {
 	spans   []span
 	pending map[text][]mark // captured before, and not yet after
 	owed    []mark
+	ignored map[string]bool
 
 	isSequel, unattended bool
 }
@@ -100,7 +104,7 @@ type span struct {
 	unattended    bool
 }
 
-func newJournal() *journal { return &journal{pending: map[text][]mark{}} }
+func newJournal() *journal { return &journal{pending: map[text][]mark{}, ignored: map[string]bool{}} }
 
 func readJournal(path string) (*journal, error) {
 	records, err := readLines[record](path)
@@ -112,6 +116,9 @@ func readJournal(path string) (*journal, error) {
 }
 
 func (j *journal) add(r record) {
+	for _, folder := range r.Ignored {
+		j.ignored[string(folder)] = true
+	}
 	switch {
 	case r.Before != nil:
 		j.pending[r.Key] = r.Before
@@ -126,4 +133,10 @@ func (j *journal) add(r record) {
 		j.entry = Entry{string(r.Label), string(r.Note), r.Time}
 		j.isSequel, j.unattended = r.Unattended, r.Unattended
 	}
+}
+
+// inIgnoredFolder reports whether path is an ignored folder, or lies in one.
+func (j *journal) inIgnoredFolder(path string) bool {
+	dir := filepath.Dir(path)
+	return dir != path && (j.ignored[path] || j.inIgnoredFolder(dir))
 }

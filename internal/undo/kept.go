@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +24,12 @@ const KeepFor = 30 * 24 * time.Hour
 const (
 	keptFolder = "kept"
 	keptList   = "list"
+)
+
+// The ending of a batch's name says whether it may be dropped early.
+const (
+	forFullTime = ""
+	besideJob   = ".job"
 )
 
 // moment is a line of a batch's list: files that existed at the same time.
@@ -41,7 +48,7 @@ type keptFile struct {
 // absolute, and data is the file's content or a link's target.
 func (s *Store) Keep(path string, mode fs.FileMode, data []byte) error {
 	return s.explain(s.locked(context.Background(), func(sh *shelf) error {
-		return sh.addBatch(func(batch *pack) ([]moment, error) {
+		return sh.addBatch(forFullTime, func(batch *pack) ([]moment, error) {
 			n := &node{state: state{Mode: mode, UID: uint32(os.Getuid()), GID: uint32(os.Getgid()), Stamp: stamp{Size: int64(len(data))}, Sum: sumOf(data), Blob: batch.add(data)}}
 			root := sh.workspace
 			if !within(root, path) {
@@ -54,7 +61,7 @@ func (s *Store) Keep(path string, mode fs.FileMode, data []byte) error {
 
 // keep makes the earlier side of some changes recoverable. Each list is of one
 // moment, and the oldest comes first.
-func (sh *shelf) keep(source *pack, lists ...[]change) error {
+func (sh *shelf) keep(ending string, source *pack, lists ...[]change) error {
 	worthKeeping := false
 	for _, changes := range lists {
 		for _, c := range changes {
@@ -64,7 +71,7 @@ func (sh *shelf) keep(source *pack, lists ...[]change) error {
 	if !worthKeeping {
 		return nil
 	}
-	return sh.addBatch(func(batch *pack) ([]moment, error) {
+	return sh.addBatch(ending, func(batch *pack) ([]moment, error) {
 		moments := make([]moment, len(lists))
 		for i, changes := range lists {
 			for _, c := range changes {
@@ -116,12 +123,12 @@ func (p *pack) adopt(source *pack, n *node) (*node, error) {
 	return adopted, err
 }
 
-func (sh *shelf) addBatch(fill func(*pack) ([]moment, error)) (err error) {
+func (sh *shelf) addBatch(ending string, fill func(*pack) ([]moment, error)) (err error) {
 	made := time.Now().UnixNano()
 	if all := sh.batches(); len(all) > 0 {
 		made = max(made, all[len(all)-1].made.UnixNano()+1)
 	}
-	dir := filepath.Join(sh.dir, keptFolder, fmt.Sprintf("%020d", made))
+	dir := filepath.Join(sh.dir, keptFolder, fmt.Sprintf("%020d%s", made, ending))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -156,7 +163,7 @@ type batch struct {
 func (sh *shelf) batches() (all []batch) {
 	folders, _ := os.ReadDir(filepath.Join(sh.dir, keptFolder)) // there may be none yet
 	for _, folder := range folders {
-		if nanoseconds, err := strconv.ParseInt(folder.Name(), 10, 64); err == nil {
+		if nanoseconds, err := strconv.ParseInt(strings.TrimSuffix(folder.Name(), besideJob), 10, 64); err == nil {
 			all = append(all, batch{filepath.Join(sh.dir, keptFolder, folder.Name()), time.Unix(0, nanoseconds)})
 		}
 	}

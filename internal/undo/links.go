@@ -74,7 +74,7 @@ func (sh *shelf) rescue(step item, changes *changeSet) error {
 		}
 	}
 	// They may be more than the store holds, which would soon drop their step.
-	return sh.keep(changes.pack, rescued)
+	return sh.keep(forFullTime, changes.pack, rescued)
 }
 
 // withRescued gives a change the content that rescue has saved for it, if any.

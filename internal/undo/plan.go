@@ -93,35 +93,54 @@ func (r *restorer) usedSince(objects change) (used bool) {
 // leaveFilesInUse takes out the files that a process holds open, and all of a
 // database unless all of it can come back.
 func (r *restorer) leaveFilesInUse(changes []change) []change {
-	open := inUseAmong(changes)
+	folders := databaseFolders{}
+	open := folders.inUseAmong(changes)
+	parts := map[string][]change{}
+	for _, c := range r.changes.byPath {
+		parts[folders.databaseOf(c)] = append(parts[folders.databaseOf(c)], c)
+	}
+	reasons := map[string]*[]change{}
 	return slices.DeleteFunc(changes, func(c change) bool {
-		if !c.isOfFile() {
+		database := folders.databaseOf(c)
+		if database == "" {
 			return false
 		}
-		var parts []change
-		for _, path := range withSideFiles(mainFile(c.path)) {
-			part, known := r.changes.byPath[path]
-			if !known {
-				part = change{root: c.root, path: path}
-			}
-			if known && part.isOfFile() || !known && r.look(part).isFile() {
-				parts = append(parts, part)
-			}
+		reason, judged := reasons[database]
+		if open[database] && !same(r.inspect(c), c.to) {
+			reason = &r.open
+		} else if !judged {
+			reason = r.reasonToLeave(append(parts[database], r.unrecordedParts(c)...))
+			reasons[database] = reason
 		}
-		switch {
-		case open[mainFile(c.path)] && !same(r.inspect(c), c.to):
-			r.open = append(r.open, c)
-		case len(parts) == 1:
-			return false
-		case slices.ContainsFunc(parts, change.lost):
-			r.unsaved = append(r.unsaved, c)
-		case slices.ContainsFunc(parts, r.touched):
-			r.kept = append(r.kept, c)
-		default:
-			return false
+		if reason != nil {
+			*reason = append(*reason, c)
 		}
-		return true
+		return reason != nil
 	})
+}
+
+// unrecordedParts returns the side files of a database that the step knows nothing of.
+func (r *restorer) unrecordedParts(c change) (parts []change) {
+	for _, path := range withSideFiles(mainFile(c.path)) {
+		part := change{root: c.root, path: path}
+		if _, known := r.changes.byPath[path]; !known && r.look(part).isFile() {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// reasonToLeave returns the list that the parts of a database belong in if any
+// of them cannot come back, or else nil.
+func (r *restorer) reasonToLeave(parts []change) *[]change {
+	switch {
+	case len(parts) == 1:
+	case slices.ContainsFunc(parts, change.lost):
+		return &r.unsaved
+	case slices.ContainsFunc(parts, r.touched):
+		return &r.kept
+	}
+	return nil
 }
 
 // spareWhatWasMade takes out the removal of files and repositories if anything

@@ -7,9 +7,12 @@ import (
 	"strings"
 )
 
+// cacheFolders come back by themselves, so nobody needs to hear that one is gone.
+var cacheFolders = strings.Fields("__pycache__ .pytest_cache .mypy_cache .ruff_cache .parcel-cache .zig-cache")
+
 // toolFolders are made and filled by a tool alone, which makes them again when they are missing.
-var toolFolders = strings.Fields(`node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis
-	.tox .nox .next .nuxt .svelte-kit .angular .turbo .parcel-cache .dart_tool .zig-cache .stack-work`)
+var toolFolders = slices.Concat(cacheFolders, strings.Fields(`node_modules bower_components .hypothesis .tox .nox
+	.next .nuxt .svelte-kit .angular .turbo .dart_tool .stack-work CMakeFiles`))
 
 // environmentParts is all that a Python virtual environment holds. With
 // anything else in it, someone keeps work there.
@@ -27,7 +30,7 @@ func looksRebuildable(dir *os.File, names []string) bool {
 		return !slices.ContainsFunc(names, func(name string) bool { return name != cacheTag && !slices.Contains(environmentParts, name) })
 	}
 	if !slices.Contains(names, cacheTag) {
-		return false
+		return slices.Contains(names, "conda-meta")
 	}
 	start := &node{name: cacheTag, state: state{Stamp: stamp{Size: int64(len(cacheSignature))}}}
 	text, _ := readContent(dir, "", start) // unreadable, it marks nothing

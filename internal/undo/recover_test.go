@@ -135,3 +135,22 @@ func TestADatabaseComesBackWholeOrNotAtAll(t *testing.T) {
 		})
 	}
 }
+
+func TestADatabasesFolderComesBackWholeOrNotAtAll(t *testing.T) {
+	for name, test := range map[string]struct{ open, user, want string }{
+		"untouched":     {"top", "", "0\n0\n"},
+		"in use":        {"pg/base/idle", "", "1\n1\n"},
+		"changed since": {"top", "echo 2 > pg/control", "1\n2\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "mkdir -p pg/base; touch top pg/PG_VERSION pg/base/idle; echo 0 | tee pg/base/old pg/control other")
+			file, err := os.Open(w.file(test.open))
+			w.must(err)
+			defer file.Close()
+			w.request("rm pg/base/old; echo 1 | tee pg/base/new pg/control other")
+			w.sh(test.user)
+			w.undo()
+			w.equal("contents", w.sh("cat pg/base/* pg/control other"), test.want+"0\n")
+		})
+	}
+}

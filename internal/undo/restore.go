@@ -34,7 +34,7 @@ func (r *restorer) run(passing [][]change) error {
 	}
 	changes, displaced, err := r.plan()
 	if err == nil {
-		err = r.shelf.keep(r.changes.pack, append(passing, r.whole(displaced))...)
+		err = r.shelf.keep(forFullTime, r.changes.pack, append(passing, r.whole(displaced))...)
 	}
 	if err != nil {
 		return errors.Join(err, r.payOwed())
@@ -68,7 +68,7 @@ func (r *restorer) keepUnrestored() error {
 	for i, c := range left {
 		left[i] = c.reversed()
 	}
-	return r.shelf.keep(r.changes.pack, left)
+	return r.shelf.keep(forFullTime, r.changes.pack, left)
 }
 
 // whole returns some changes, each once, and with them the rest of their databases.

@@ -2,7 +2,6 @@ package undo
 
 import (
 	"os"
-	"path/filepath"
 	"sync"
 
 	"miniagentic/internal/ignore"
@@ -46,10 +45,4 @@ func (r *ignoreRules) noteIgnored(folder string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.ignored[folder] = true
-}
-
-// inIgnoredFolder reports whether path is an ignored folder, or lies in one.
-func (r *ignoreRules) inIgnoredFolder(path string) bool {
-	dir := filepath.Dir(path)
-	return dir != path && (r.ignored[path] || r.inIgnoredFolder(dir))
 }

@@ -18,7 +18,7 @@ func (st *Step) LastChanged() (changed []string, err error) {
 		return nil, nil // as after most commands, which need not wait for the store
 	}
 	err = st.inChanges(&journal{spans: []span{last}}, func(changes *changeSet) error {
-		changed = st.store.names(slices.DeleteFunc(changes.worthUndoing(), func(c change) bool { return st.rules.inIgnoredFolder(c.path) }))
+		changed = st.store.names(slices.DeleteFunc(changes.worthUndoing(), func(c change) bool { return st.journal.inIgnoredFolder(c.path) }))
 		return nil
 	})
 	return changed, err

@@ -276,6 +276,11 @@ func (st *Step) write(sh *shelf, p *pack, r record) error {
 	if err := p.commit(); err != nil {
 		return err
 	}
+	for folder := range st.rules.ignored {
+		if !st.journal.ignored[folder] {
+			r.Ignored = append(r.Ignored, text(folder))
+		}
+	}
 	if err := appendLine(sh.path(st.item), r); err != nil {
 		return err
 	}
@@ -373,12 +378,12 @@ func (st *Step) end(sh *shelf) (outcome Outcome, err error) {
 }
 
 func (st *Step) outcomeOf(changes []change) Outcome {
-	var open map[string]bool
+	folders, open := databaseFolders{}, map[string]bool{}
 	if st.ranCommand { // looking takes longer than a whole write
-		open = inUseAmong(changes)
+		open = folders.inUseAmong(changes)
 	}
 	changed := st.store.names(changes)
-	lasting := slices.DeleteFunc(changes, func(c change) bool { return !c.lost() && !c.isOfUnsavedFolder() && !open[mainFile(c.path)] })
+	lasting := slices.DeleteFunc(changes, func(c change) bool { return !c.lost() && !c.isOfUnsavedFolder() && !open[folders.databaseOf(c)] })
 	return Outcome{changed, st.store.names(lasting)}
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -42,6 +43,37 @@ func TestTheRoomGoesToTheProjectAndToSmallFiles(t *testing.T) {
 	w.list("unsaved", w.run(step, "true"), "data/300")
 	w.sh("head -c 190 /dev/zero > later")
 	w.list("unsaved beside a later file", w.run(step, "true"), "data/300")
+}
+
+func TestDataDoesNotCrowdOutABuild(t *testing.T) {
+	w := newWorld(t, "printf 'data\\nbin\\n' > .gitignore; mkdir data bin; for f in $(seq 100); do head -c 20 /dev/zero > data/$f; done; head -c 191 /dev/zero > bin/tool")
+	w.limits.capture = 1000
+	step := w.Begin("", "")
+	for range 2 {
+		unsaved := w.run(step, "true")
+		w.equal("the build is unsaved", slices.Contains(unsaved, "bin/tool"), false)
+		w.equal("files of data that are saved", 100-len(unsaved), 800/overfullShare/20)
+	}
+}
+
+func TestOneStepDoesNotOutgrowTheStore(t *testing.T) {
+	w := newWorld(t, "head -c 100000 /dev/urandom > big")
+	w.limits.large, w.limits.store = 1000, 350_000
+	step := w.Begin("", "")
+	for range 6 {
+		w.run(step, "echo more >> big")
+	}
+	if size := diskUse(w.opts.Dir); size > w.limits.store && !w.clones() {
+		t.Fatalf("the store has grown to %d bytes", size)
+	}
+}
+
+// clones reports whether the file system can clone, which takes no room.
+func (w *world) clones() bool {
+	file, err := os.Open(filepath.Join(w.opts.Dir, "version"))
+	w.must(err)
+	defer file.Close()
+	return clone(file, filepath.Join(w.base, "clone"))
 }
 
 func TestIgnoredFilesDoNotFillTheDisk(t *testing.T) {

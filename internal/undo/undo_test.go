@@ -181,12 +181,36 @@ func TestOutputInIgnoredFoldersIsNoWorkOfACommand(t *testing.T) {
 	w.list("by the request", w.end(step), "build", "build/out", "made")
 }
 
+func TestRestoredOutputDoesNotLookUpToDate(t *testing.T) {
+	w := newWorld(t, project+"mkdir build; echo old | tee build/out build/config; touch -t 200101010000 build/* src/a.txt; touch -t 200201010000 later")
+	step := w.Begin("", "")
+	w.write(step, "build/config", "new\n")
+	w.run(step, "echo new | tee build/out src/a.txt")
+	w.end(step)
+	w.restart()
+	var diff strings.Builder
+	w.must(w.Diff(&diff))
+	w.contains(diff.String(), "+++ b/build/config")
+	w.contains(diff.String(), "Changed in ignored folders: build/out\n")
+	w.undo()
+	w.equal("newer files", w.sh("find build/* src/a.txt -newer later"), "build/config\nsrc/a.txt\n")
+}
+
+func TestADeletedCacheIsNoLoss(t *testing.T) {
+	w := newWorld(t, project+"mkdir src/__pycache__; touch src/__pycache__/a.pyc")
+	step := w.Begin("", "")
+	w.run(step, "rm -r src")
+	w.list("lasting", w.outcome(step).Lasting)
+	w.list("unsaved", w.undo().Unsaved)
+}
+
 const cacheMarker = "echo '" + cacheSignature + "' > "
 
 func TestOnlyWhatIsPlainlyRebuildableIsLeftOut(t *testing.T) {
 	for setup, covered := range map[string]bool{
 		"mkdir d; " + cacheMarker + "d/" + cacheTag:                 false,
 		"mkdir -p d/bin; touch d/pyvenv.cfg":                        false,
+		"mkdir -p d/conda-meta":                                     false,
 		"mkdir d; echo other > d/" + cacheTag:                       true,
 		"mkdir d; touch d/pyvenv.cfg d/main.py":                     true,
 		"mkdir d; " + cacheMarker + "d/" + cacheTag + "; git add d": true,

@@ -135,9 +135,10 @@ func writeFile(c change, p *pack) error {
 	return inside(c.root, c.path, func(in *os.Root, rel string) error {
 		temp := filepath.Join(filepath.Dir(rel), scratch)
 		err := create(in, temp, c.to, content)
-		// Files get a new time, so that builds notice. Git, though, judges by
-		// the index's own time whether it can trust the times in it.
-		if err == nil && c.role() == index && c.to.isFile() {
+		// Files get a new time, so that builds notice. A build's old output, though,
+		// must not look up to date, and git judges by the index's own time whether
+		// it can trust the times in it.
+		if err == nil && (c.output || c.role() == index) && c.to.isFile() {
 			err = in.Chtimes(temp, time.Time{}, time.Unix(0, c.to.Stamp.Modified))
 		}
 		if err == nil {
