@@ -60,7 +60,7 @@ func (s *story) fresh() []byte {
 func (s *story) act(locked map[string]bool) {
 	path, other := s.file(somePlace.Draw(s.t, "path")), s.file(somePlace.Draw(s.t, "other"))
 	for lock := range locked {
-		if within(path, lock) || within(other, lock) {
+		if within(path, lock) || within(other, lock) || lock == path+".tgz" {
 			return
 		}
 	}
