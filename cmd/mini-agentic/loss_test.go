@@ -82,6 +82,7 @@ func pastTheLimit(a account) {
 		output := a.user("agent --yes -t wreck; agent undo"+intact, run("echo >data/huge; git clean -qfdx"))
 		a.shows(output, "Undo has no copy of data/huge", "commands may only read there", "headrows")
 		a.shows(a.ask(run("rm data/huge"))[0].Output, "keeps data/huge read-only", "/unlock PATH")
+		a.user(`echo "sandbox: {writable: [$PWD/data]}" >~/config.yaml; agent --config ~/config.yaml '!echo tail >>data/huge'`)
 	}
 	output := a.user("printf '/unlock data\\nwreck\\n' | agent --yes; fails agent undo; test -e part", run("head -c 4 data/huge >part; rm data/huge"))
 	a.shows(output, "Undo cannot take back the change to data/huge.", "Undid in part", "there was no copy: data/huge", "could not come back: part")

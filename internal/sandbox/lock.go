@@ -19,7 +19,7 @@ const (
 )
 
 // HowToUnlock tells the user how to lift a lock.
-const HowToUnlock = "type /unlock PATH, or add the path to sandbox.writable"
+const HowToUnlock = "type /unlock PATH, or add the full path to sandbox.writable"
 
 // locks are the paths in the workspace that commands may not change for now.
 type locks struct {
