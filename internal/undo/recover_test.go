@@ -98,7 +98,7 @@ func TestOpenFilesAreLeftAlone(t *testing.T) {
 	step := w.Begin("", "")
 	w.run(step, "echo 1 > db-wal; echo 1 > closed; mkdir logs; echo 1 > logs/today")
 	for _, name := range []string{"db", "logs/today"} {
-		file, err := os.Open(w.file(name))
+		file, err := os.OpenFile(w.file(name), os.O_RDWR, 0)
 		w.must(err)
 		defer file.Close()
 	}
@@ -144,7 +144,7 @@ func TestADatabasesFolderComesBackWholeOrNotAtAll(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, "mkdir -p pg/base; touch top pg/PG_VERSION pg/base/idle; echo 0 | tee pg/base/old pg/control other")
-			file, err := os.Open(w.file(test.open))
+			file, err := os.OpenFile(w.file(test.open), os.O_RDWR, 0)
 			w.must(err)
 			defer file.Close()
 			w.request("rm pg/base/old; echo 1 | tee pg/base/new pg/control other")
@@ -153,4 +153,15 @@ func TestADatabasesFolderComesBackWholeOrNotAtAll(t *testing.T) {
 			w.equal("contents", w.sh("cat pg/base/* pg/control other"), test.want+"0\n")
 		})
 	}
+}
+
+func TestAFileIsUndoneOnceItIsClosed(t *testing.T) {
+	w := newWorld(t, "echo 0 > f")
+	w.request("echo 1 > f")
+	file, err := os.OpenFile(w.file("f"), os.O_RDWR, 0)
+	w.must(err)
+	w.list("open", w.undo().Open, "f")
+	w.must(file.Close())
+	w.redo()
+	w.list("restored", w.undo().Restored, "f")
 }
