@@ -460,6 +460,13 @@ func TestTheLinesThatTheModelBlamesAreAskedAboutAgain(t *testing.T) {
 	wantFile(t, dir, "lib.sh", padded(fixedLibrary))
 }
 
+func TestMisquotedLinesAroundAChangeDoNotMatter(t *testing.T) {
+	model := llmtest.Script(llmtest.Say("```sh\n\tset -e\n\techo $(($1 - $2))\n```\n```sh\n\tset -e\n\techo $(($1 + $2))\n```\n"))
+	dir := buggyProject(t)
+	finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), fixRequest)
+	wantFile(t, dir, "lib.sh", fixedLibrary)
+}
+
 func TestWhatATestCalledLastIsShownFirst(t *testing.T) {
 	testenv.Program(t, "python3")
 	long := func(name, result string) string {

@@ -54,3 +54,12 @@ func ExportOneByOne(text, name string) string {
 	}
 	return text[:last[1]] + "\n" + text[last[2]:last[3]] + name + " = " + name + text[last[8]:last[9]] + text[last[1]:]
 }
+
+// ExportAsProperty returns the text of a JavaScript file that exports one function alone, with name as a property of that.
+func ExportAsProperty(text, name string) string {
+	at := regexp.MustCompile(`(?m)^module\.exports = \w+(;?)[ \t]*$`).FindStringSubmatchIndex(text)
+	if at == nil || strings.Contains(text, "."+name+" = ") {
+		return text
+	}
+	return text[:at[1]] + "\nmodule.exports." + name + " = " + name + text[at[2]:at[3]] + text[at[1]:]
+}

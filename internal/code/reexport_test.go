@@ -46,3 +46,14 @@ func TestExportOneByOne(t *testing.T) {
 		}
 	}
 }
+
+func TestExportAsProperty(t *testing.T) {
+	for text, want := range map[string]string{
+		"module.exports = a;\n":         "module.exports = a;\nmodule.exports.b = b;\n",
+		"a.b = b\nmodule.exports = a\n": "a.b = b\nmodule.exports = a\n",
+	} {
+		if got := ExportAsProperty(text, "b"); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}

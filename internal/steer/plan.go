@@ -195,8 +195,12 @@ func (t *task) homeFor(ctx context.Context, p *plan) [][]locate.Suspect {
 		inOtherPackage := len(p.Tests) > 0 && code.Language(s.File.Path) == "go" && path.Dir(s.File.Path) != path.Dir(p.Tests[0].File.Path)
 		return inOtherPackage || s.Kind == code.Value || len(s.Text) > maxDefinition && s.Kind != code.Type || len(p.Files) > 0 && !slices.Contains(p.Files, s.File)
 	})
-	if len(suspects) > 0 {
-		return [][]locate.Suspect{suspects[:1]}
+	if words := intent.Identifiers(p.part.Text); len(suspects) > 0 {
+		// A new method goes beside another of its type, which shows how to write one.
+		home := slices.IndexFunc(suspects, func(s locate.Suspect) bool {
+			return slices.Contains(words, "method") && slices.Contains(words, s.Owner)
+		})
+		return [][]locate.Suspect{{suspects[max(home, 0)]}}
 	}
 	files := p.Files
 	own := slices.DeleteFunc(slices.Clone(t.files().Sources(ctx)), code.IsTest)

@@ -145,7 +145,11 @@ func (a *attempts) export(ctx context.Context, p *proposal, near locate.Suspect)
 		return nil
 	}
 	if home := p.written[i].File; code.Language(home.Path) == "javascript" {
-		return p.set(home, code.ExportOneByOne(home.Text, name))
+		text := code.ExportOneByOne(home.Text, name)
+		if a.part.Exports {
+			text = code.ExportAsProperty(text, name)
+		}
+		return p.set(home, text)
 	} else if code.Language(home.Path) != "python" {
 		return nil
 	}

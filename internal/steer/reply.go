@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"miniagentic/internal/code"
-	"miniagentic/internal/edit"
 	"miniagentic/internal/record"
 	"miniagentic/internal/steer/locate"
 )
@@ -101,36 +100,6 @@ func (q question) read(reply string) (*proposal, error) {
 		return nil, unusable("The reply does not define " + name + ".")
 	}
 	return p, nil
-}
-
-// withLinesReplaced reads two blocks as some lines of the main definition and their
-// replacement, or one as that of the passage, and returns the definition as it would be.
-func (q question) withLinesReplaced(blocks []code.Block) (string, bool) {
-	if q.passage != "" && len(blocks) > 0 && (len(blocks) == 1 || !q.isQuotation(blocks[0])) {
-		blocks = []code.Block{{Text: q.passage}, blocks[0]}
-	}
-	if q.whole != nil || q.part.New != "" || len(blocks) < 2 || !blocks[1].Closed || slices.ContainsFunc(blocks, q.holdsFunction) {
-		return "", false
-	}
-	return q.replace(blocks[0].Text, blocks[1].Text)
-}
-
-// isQuotation reports whether a block is some lines of the main definition, and fits nowhere else in it.
-func (q question) isQuotation(block code.Block) bool {
-	_, fits := q.replace(block.Text, "?")
-	return fits && block.Closed && !q.holdsFunction(block)
-}
-
-func (q question) replace(lines, replacement string) (string, bool) {
-	change := edit.Change{Old: strings.TrimSpace(lines), New: strings.TrimSpace(replacement)}
-	if change.Old == "" {
-		return "", false
-	}
-	if strings.Contains(change.Old+change.New, "\n") { // their indentation then matters
-		change = edit.Change{Old: strings.TrimRight(lines, "\n"), New: strings.TrimRight(replacement, "\n"), Align: true}
-	}
-	after, err := edit.File{Text: q.shown[0].Text}.Apply(change)
-	return after.Text, err == nil
 }
 
 // holdsFunction tells a block of definitions from a few lines of a body, in which a variable only looks like one.

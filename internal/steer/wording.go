@@ -162,7 +162,7 @@ func (q question) instruction(failing bool) string {
 	case q.passage != "":
 		return "These lines are wrong:\n" + fenced(q.shown[0].File.Path, q.passage) + "\nSay in one sentence what must change in them. Then write only their new version, in one code block."
 	case q.byLine:
-		return explain + "Then copy only the wrong line into one code block, and write its replacement in a second code block. Do not repeat the rest."
+		return explain + "Then copy only the wrong line of `" + q.shown[0].Name + "` into one code block, and write its replacement in a second code block. Do not repeat the rest."
 	case q.anew:
 		return "Write the function `" + q.shown[0].Name + "`, keeping its signature," + bare
 	case q.part.New != "" && q.onTopOf == nil:

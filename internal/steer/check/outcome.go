@@ -47,6 +47,8 @@ var (
 	missingName = pattern(`undefined: (?:\w+\.)?(\w+)|cannot import name '(\w+)'|has no attribute '(\w+)'|name '(\w+)' is not defined|` +
 		`(\w+) is not (?:a function|defined)|has no field or method (\w+)|cannot find function \W(\w+)`)
 
+	missingFromRunner = pattern(`\b(?:t|assert|expect)\.\w+ is not a function`)
+
 	testStart = pattern(`(?m)^test at .*`)
 	// place matches `File "a.py", line 3` and `a.go:3`.
 	place = pattern(`([\w./@+-]+\.\w+)(?:", line |:)(\d{1,7})`)
@@ -103,7 +105,7 @@ func (o Outcome) IsEasyToMend() bool { return easyToMend().MatchString(o.Output)
 
 // MissingName returns the first name that the failure says is not defined, if any.
 func (o Outcome) MissingName() string {
-	if match := missingName().FindStringSubmatch(o.Output); match != nil {
+	if match := missingName().FindStringSubmatch(missingFromRunner().ReplaceAllString(o.Output, "")); match != nil {
 		return strings.Join(match[1:], "")
 	}
 	return ""

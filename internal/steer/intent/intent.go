@@ -56,6 +56,8 @@ type Part struct {
 
 	// Creates is true if it may ask for a new file.
 	Creates bool
+	// Exports is true if it asks for something to be exported.
+	Exports bool
 	// ChangesTests is true if it asks for a change to tests, and AboutProse if to documentation or comments.
 	ChangesTests, AboutProse bool
 }
@@ -203,6 +205,10 @@ func newPart(text string, kind Kind) Part {
 				p.MayBeNew = append(p.MayBeNew, name)
 			}
 		}
+		if match := quotedCall().FindStringSubmatch(p.Text); match != nil && match[1] == "" && slices.Index(p.Names, match[2]) == 0 {
+			p.MayBeNew = append(p.MayBeNew, match[2])
+		}
+		p.Exports = exports().MatchString(p.Text)
 	}
 	return p
 }

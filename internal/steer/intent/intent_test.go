@@ -86,6 +86,7 @@ func TestRead(t *testing.T) {
 		"`load` crashes when I call it with `None`":                                     "fix",
 		"wrap should take an optional argument `width`":                                 "change(width)",
 		"We need a helper for the last page":                                            "change",
+		"A test fails, so let wrap take that as a second argument, `width`.":            "change(width) about-tests",
 		"Port the suite to pytest":                                                      "other",
 		"review this\n\n+ Fix the bug in a.py and add `b`\n" + strings.Repeat("+\n", 9): "other question",
 	} {
@@ -117,4 +118,18 @@ func FuzzRead(f *testing.F) {
 			t.Error("no part")
 		}
 	})
+}
+
+func TestNamesThatMayBeNew(t *testing.T) {
+	for request, want := range map[string]string{
+		"Could Key get a `Hex() string` method?":           "Hex",
+		"Expose `isValid(path)`, which `check()` can use.": "isValid",
+		"Make the comparison exact by using `isclose()`":   "",
+		"Make `near` return `isclose(a, b)`":               "",
+		"Add a check to function near that raises `Oops`":  "",
+	} {
+		if got := strings.Join(Read(request).Parts[0].MayBeNew, " "); got != want {
+			t.Errorf("%q: got %q, want %q", request, got, want)
+		}
+	}
 }

@@ -42,7 +42,7 @@ func namesIn(text string) (names, paths []string) {
 
 // looksQuoted tells a name from the next word of a sentence, as in "a function for dates".
 func looksQuoted(text, name string) bool {
-	return name != strings.ToLower(name) || strings.Contains(name, "_") || strings.Contains(text, name+"`") || strings.Contains(text, name+"(")
+	return name != strings.ToLower(name) || strings.Contains(name, "_") || strings.Contains(text, "`"+name+"`") || strings.Contains(text, name+"(")
 }
 
 // Paths returns the words of any text that look like the paths of files.

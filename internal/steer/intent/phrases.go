@@ -16,7 +16,7 @@ func pattern(expr string) func() *regexp.Regexp {
 
 var verbs = [...]string{
 	Fix: "fix repair correct debug resolve solve mend corrige corrigez répare réparez 修复 修正 解决",
-	Change: "add implement write refactor create make change set update modify extend finish complete fill replace rewrite give let teach allow support introduce provide " +
+	Change: "add implement write refactor create make change set update modify extend finish complete fill replace rewrite give let teach allow support introduce provide expose " +
 		"ajoute ajoutez implémente implémentez écris écrivez crée créez modifie modifiez changez passe mets mettez " +
 		"添加 增加 实现 编写 写一个 创建 新建 修改 改为 改成 设置",
 	Rename: "rename renomme renommez 重命名",
@@ -26,7 +26,7 @@ var verbs = [...]string{
 
 const (
 	// fillers may stand between the start of a clause and its verb.
-	fillers = "please also then now just first finally next can could would you i want need to go ahead and puis ensuite peux tu"
+	fillers = "please so also then now just first finally next can could would you i want need to go ahead and puis ensuite peux tu"
 	// joiners start a clause.
 	joiners = "and then et puis"
 	// afterName follow a function that happens to be called as a verb is, as in "solve is wrong".
@@ -41,7 +41,7 @@ var (
 	symptom = pattern(`(?i)\b(fail(s|ing|ed)?|broken|bug(gy)?|wrong(ly)?|crash(es)?|should|incorrect(ly)?|instead of|supposed to|ought to|expected|no longer|(does|do|is|are)(n't| not) work\w*|(gives?|raises?|throws?)( me)? an? \w*(error|exception)|échouent|échoue|bogue)\b|失败|错误|报错`)
 
 	// wantsMore matches a wish for new code that is worded as no order.
-	wantsMore = pattern(`(?i)\b(need|want|like|have|get|gain|lack|missing|take|accept|support|grow)s? (an?|another) (\S+ ){0,3}(function|method|helper|parameter|argument|option)\b`)
+	wantsMore = pattern(`(?i)\b(need|want|like|have|get|gain|lack|missing|take|accept|support|grow)s? (an?|another) (\S+ ){0,3}(function|method|helper|parameter|argument|option|keyword|flag)\b`)
 
 	aboutTests = pattern(`(?i)\b(tests?|suite|build|ci)\b[^.]*\b(fail|pass|red\b|green|broke|échou)|\b(failing|broken|red) (\w+ )?(tests?|build)|测试.*(失败|通过)`)
 
@@ -75,6 +75,7 @@ var (
 	aboutProse      = pattern(`(?i)\b(readme|changelog|licen[cs]e|typo)\b|\b(update|write|fix|improve|to|in) (the )?(docs|documentation)\b|\b(add|update|write|fix|improve)( \w+){0,2} (docstring|comment)s?\b`)
 	passOrFail      = pattern(`(?i)\b(pass|fail|succeed|échou)|失败|通过`)
 	creates         = pattern(`(?i)\b(create|write|add|new|make)\b|crée|écri|ajoute|创建|新建|写`)
+	exports         = pattern(`(?i)\b(export|expos)`)
 	danglingJoin    = pattern(`(?i)([\s,;，]|\b(and|then|also|et|puis|please)\b|\n\s*([-*]|\d+[.)]))+$`)
 	listItem        = pattern(`^\s*([-*]|\d+[.)])\s`)
 
@@ -89,7 +90,10 @@ var (
 	asFunction = pattern(`(?i)\b(?:function|method|helper)[,:]? (?:(?:called|named) )?` + dottedName + `|` + dottedName + `(?:\([^)]*\))?` + "`?" +
 		` (?:function|method|helper)\b|^(?:please )?(?:add|implement|write|provide) (?:an? )?` + dottedName + `(?:\(|` + "`" + ` (?:to|that|which|next|beside)\b)`)
 
-	newParameter = pattern("(?i)\\b(?:parameter|argument|paramètre),? (?:(?:called|named) )?`([A-Za-z_]\\w*)|`([A-Za-z_]\\w*)[^`]*` (?:keyword )?(?:parameter|argument)")
+	// quotedCall matches a call in backticks, and the word before it if that says to use it.
+	quotedCall = pattern("(?i)(\\b(?:us(?:e|es|ing)|call(?:s|ing)?|with|via|by|of|like|than|through|from|in) (?:an? |the )?)?`(\\w+)\\(")
+
+	newParameter = pattern("(?i)\\b(?:parameter|argument|paramètre),? (?:(?:called|named) )?`([A-Za-z_]\\w*)|`([A-Za-z_]\\w*)[^`]*` (?:keyword|parameter|argument)")
 
 	renaming = pattern(`(?i)(?:rename|renomme[rz]?)\s+(?:[\w'-]+\s+){0,4}?` + quotedName + `(?:\s+(?:function|method|class|helper|type|constant))?` +
 		`(?:\s+(?:in|of|dans)\s+\S+)?\s+(?:to|as|into|en)\s+` + quotedName + `(?:[^.\w]|\.(?:\s|$)|$)|` +
