@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,12 +16,20 @@ import (
 
 func remoteTransport(l *link, kind transport) sdk.Transport {
 	address, _ := url.Parse(l.URL) // Server.transport has checked it
-	client := &http.Client{Transport: remote{l, origin(address)}}
+	client := &http.Client{Transport: remote{l, origin(address)}, CheckRedirect: limitRedirects}
 	if kind == sse {
 		return &sdk.SSEClientTransport{Endpoint: l.URL, HTTPClient: client, MaxEventSize: -1}
 	}
 	// The tool list is frozen, so a standing stream would bring nothing of use.
 	return &sdk.StreamableClientTransport{Endpoint: l.URL, HTTPClient: client, MaxEventSize: -1, MaxRetries: 2, DisableStandaloneSSE: true}
+}
+
+// limitRedirects takes the place of the SDK's check, whose refusal does not name the other host as remote's does.
+func limitRedirects(_ *http.Request, via []*http.Request) error {
+	if len(via) >= 10 {
+		return errors.New("it redirects too often")
+	}
+	return nil
 }
 
 func origin(address *url.URL) string {
