@@ -49,7 +49,7 @@ type cloudLab struct {
 }
 
 func newCloudLab(b *testing.B) cloudLab {
-	c := cloudLab{lab: lab{b: b, program: filepath.Join(b.TempDir(), "mini-agentic-cloud")}, client: &http.Transport{MaxIdleConnsPerHost: 100}, held: new(sync.RWMutex)}
+	c := cloudLab{b: b, program: filepath.Join(b.TempDir(), "mini-agentic-cloud"), client: &http.Transport{MaxIdleConnsPerHost: 100}, held: new(sync.RWMutex)}
 	build := exec.Command("go", "build", "-o", c.program, "../cmd/mini-agentic-cloud")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	c.must(build)

@@ -56,7 +56,7 @@ func (inv *invocation) run(prompt string, hasPrompt, hasTask bool) error {
 	line, err := inv.oneLine(ctx, s.Agent.Workspace(), prompt, hasTask)
 	switch {
 	case ctx.Err() != nil:
-		s.view.end(outcome{Result: agent.Result{Stop: agent.StopCancelled}}, "")
+		s.view.end(outcome{Stop: agent.StopCancelled}, "")
 		inv.status = exitInterrupted
 	case err != nil:
 		return err

@@ -134,7 +134,7 @@ func (s *session) handle(ctx context.Context, line console.Line) int {
 	defer stop()
 	s.face.interrupt = stop
 
-	out := outcome{Result: agent.Result{Stop: agent.StopAnswer}}
+	out := outcome{Stop: agent.StopAnswer}
 	switch line.Kind {
 	case console.Prompt:
 		for event, err := range s.Ask(ctx, line.Text) {

@@ -106,7 +106,7 @@ func readEntries(data []byte) ([]entry, error) {
 	_, _ = decoder.Token() // the text is known to be valid
 	for decoder.More() {
 		name, _ := decoder.Token()
-		e := entry{Server: Server{Name: fmt.Sprint(name)}, line: lineAt(start + int(decoder.InputOffset()))}
+		e := entry{Name: fmt.Sprint(name), line: lineAt(start + int(decoder.InputOffset()))}
 		var keys map[string]json.RawMessage
 		if decoder.Decode(&keys) != nil {
 			e.err = errors.New("its settings must be an object")

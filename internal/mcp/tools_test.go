@@ -45,7 +45,7 @@ func TestToolsKeepClearOfTakenNames(t *testing.T) {
 }
 
 func TestSchemasThatProvidersRefuseAreLookedUp(t *testing.T) {
-	h := &Hub{peers: []*peer{{Server: Server{Name: "s"}, tools: []*sdk.Tool{
+	h := &Hub{peers: []*peer{{Name: "s", tools: []*sdk.Tool{
 		{Name: "bare"},
 		{Name: "choice", InputSchema: object{"anyOf": []any{}}},
 		{Name: "noisy", InputSchema: object{"$schema": "x", "properties": object{}, "required": nil}},

@@ -39,7 +39,7 @@ const (
 // roundTrip uses the bare client, so the call must come through the protocol.
 func roundTrip(t *testing.T, opts Options) conversation {
 	opts.Window = 2048
-	c := conversation{model: open(t, opts), Request: llm.Request{System: "Use the tool:", Tools: coreTools()[:1], MaxTokens: 60}}
+	c := conversation{model: open(t, opts), System: "Use the tool:", Tools: coreTools()[:1], MaxTokens: 60}
 	for i, example := range [][2]string{{"a.txt", "apple"}, {"b.txt", "river"}, {"c.txt", "stone"}} {
 		call := llm.Call{ID: fmt.Sprint("call_", i), Name: "read", Args: `{"path":"` + example[0] + `"}`}
 		c.Messages = append(c.Messages, llm.UserText("Read "+example[0]), llm.Message{Role: llm.Assistant, Parts: []llm.Part{{Call: &call}}},
@@ -101,7 +101,7 @@ func TestRealOllama(t *testing.T) {
 
 		for name, kind := range map[string]llm.ErrorKind{toolless: llm.NoTools, "no-such-model": llm.NoModel} {
 			opts.Model = name
-			c := conversation{model: open(t, opts), Request: llm.Request{Tools: coreTools(), MaxTokens: 16}}
+			c := conversation{model: open(t, opts), Tools: coreTools(), MaxTokens: 16}
 			if _, err := c.try(t.Context(), llm.UserText("Hi.")); !llm.IsKind(err, kind) {
 				t.Errorf("%s: error = %v, want kind %d", name, err, kind)
 			}

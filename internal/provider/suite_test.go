@@ -96,8 +96,8 @@ func converse(t testing.TB, opts Options, history ...llm.Message) *conversation 
 		t.Fatal(err)
 	}
 	return &conversation{
-		Request: llm.Request{System: "Be brief.", Tools: coreTools(), Messages: history},
-		model:   repair.Wrap(llm.WithRetry(client, llm.RetryPolicy{MaxRetries: 2}), info),
+		System: "Be brief.", Tools: coreTools(), Messages: history,
+		model: repair.Wrap(llm.WithRetry(client, llm.RetryPolicy{MaxRetries: 2}), info),
 	}
 }
 

@@ -86,7 +86,7 @@ func newMachine(t *testing.T, programs ...string) *machine {
 		check(t, linkSelf(bin, program))
 	}
 	nothing := serve(t, http.NotFoundHandler())
-	m := &machine{setup: setup{address: closedAddress(), hub: nothing, releases: nothing, registryWait: time.Minute, places: ownPlaces(dir)}}
+	m := &machine{address: closedAddress(), hub: nothing, releases: nothing, registryWait: time.Minute, places: ownPlaces(dir)}
 	m.Options = Options{
 		Dir:      dir,
 		Confirm:  func(question string) bool { m.asked = append(m.asked, question); return true },

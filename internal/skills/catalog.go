@@ -112,7 +112,7 @@ func (c *Catalog) Open(name string) (body, dir string, err error) {
 		if err != nil {
 			return "", "", fmt.Errorf("cannot unpack the built-in skills: %w; set MINIAGENTIC_HOME to a folder that can be written", err)
 		}
-		skill = &installed{Skill: Skill{Source: filepath.Join(root, name, fileName)}, open: openOwn}
+		skill = &installed{Source: filepath.Join(root, name, fileName), open: openOwn}
 	}
 	if body, err = skill.body(); err != nil {
 		return "", "", fmt.Errorf("cannot load %s: %w", skill.Source, err)

@@ -138,7 +138,7 @@ type attempt struct {
 }
 
 func read(path string, open opener) attempt {
-	skill := installed{Skill: Skill{Source: path}, open: open}
+	skill := installed{Source: path, open: open}
 	err := skill.readHeader()
 	return attempt{skill, err}
 }

@@ -49,7 +49,7 @@ type keptFile struct {
 func (s *Store) Keep(path string, mode fs.FileMode, data []byte) error {
 	return s.explain(s.locked(context.Background(), func(sh *shelf) error {
 		return sh.addBatch(forFullTime, func(batch *pack) ([]moment, error) {
-			n := &node{state: state{Mode: mode, UID: uint32(os.Getuid()), GID: uint32(os.Getgid()), Stamp: stamp{Size: int64(len(data))}, Sum: sumOf(data), Blob: batch.add(data)}}
+			n := &node{Mode: mode, UID: uint32(os.Getuid()), GID: uint32(os.Getgid()), Stamp: stamp{Size: int64(len(data))}, Sum: sumOf(data), Blob: batch.add(data)}
 			root := sh.workspace
 			if !within(root, path) {
 				root = filepath.Dir(path)

@@ -33,7 +33,7 @@ func (p *pack) pathOf(n *node) string {
 }
 
 func (p *pack) addClone(n *node, from *os.File) bool {
-	named := node{state: state{Sum: sum{rand.Uint64(), rand.Uint64()}}}
+	named := node{Sum: sum{rand.Uint64(), rand.Uint64()}}
 	if !clone(from, p.pathOf(&named)) {
 		return false
 	}
@@ -45,7 +45,7 @@ func (p *pack) addClone(n *node, from *os.File) bool {
 }
 
 func (p *pack) addCopy(ctx context.Context, n *node, from io.ReaderAt) error {
-	named := node{state: state{Sum: sum{rand.Uint64(), rand.Uint64()}}}
+	named := node{Sum: sum{rand.Uint64(), rand.Uint64()}}
 	checksum := crc32.NewIEEE()
 	size, err := writeNew(ctx, p.pathOf(&named), io.TeeReader(io.NewSectionReader(from, 0, n.Stamp.Size), checksum))
 	if err == nil {

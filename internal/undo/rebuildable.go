@@ -32,7 +32,7 @@ func looksRebuildable(dir *os.File, names []string) bool {
 	if !slices.Contains(names, cacheTag) {
 		return slices.Contains(names, "conda-meta")
 	}
-	start := &node{name: cacheTag, state: state{Stamp: stamp{Size: int64(len(cacheSignature))}}}
+	start := &node{name: cacheTag, Stamp: stamp{Size: int64(len(cacheSignature))}}
 	text, _ := readContent(dir, "", start) // unreadable, it marks nothing
 	return bytes.Equal(text, []byte(cacheSignature))
 }

@@ -205,7 +205,7 @@ func (r *restorer) inspect(c change) *node {
 		}
 	}
 	if now.Mode&0o400 != 0 && slices.ContainsFunc(sides, func(saved *node) bool { return saved.hasOwnFile() && saved.Stamp.sameFile(now.Stamp) }) {
-		return &node{state: state{Mode: now.Mode}} // it has other bytes under the same stamp, so it is like neither side
+		return &node{Mode: now.Mode} // it has other bytes under the same stamp, so it is like neither side
 	}
 	now.Gap = unreadable
 	if now.Mode&fs.ModeIrregular == 0 && now.Stamp.Size <= r.shelf.limits.large {

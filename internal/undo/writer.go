@@ -70,7 +70,7 @@ func (w *writer) enter(root, dir string) bool {
 }
 
 func (w *writer) owe(root, dir string, mode fs.FileMode) error {
-	owed := mark{text(root), text(dir), &node{state: state{Mode: mode}}}
+	owed := mark{text(root), text(dir), &node{Mode: mode}}
 	w.owed[dir] = owed
 	return appendLine(w.journal, record{Owed: &owed})
 }

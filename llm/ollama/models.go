@@ -60,10 +60,9 @@ func (c *Client) show(ctx context.Context, name string) (card, error) {
 		return card{}, err
 	}
 	can := func(capability string) bool { return slices.Contains(shown.Capabilities, capability) }
-	model := card{chats: can("completion"), Info: llm.Info{
+	model := card{chats: can("completion"),
 		Name: name, Tools: can("tools"), Vision: can("vision"), Thinking: can("thinking"),
-		Hosted: c.remote(name, shown.RemoteHost),
-	}}
+		Hosted: c.remote(name, shown.RemoteHost)}
 	modelfileWindow := 0
 	for line := range strings.Lines(shown.Parameters) {
 		var key string

@@ -13,8 +13,8 @@ func TestFieldsForHostedServers(t *testing.T) {
 	for _, hosted := range []bool{false, true} {
 		var client Client
 		body, err := client.chatRequest(&wire.Draft{
-			Facts:   wire.Facts{Info: llm.Info{Hosted: hosted}, PaidCache: hosted},
-			Request: llm.Request{Tools: []llm.ToolSpec{{Name: "ls"}}, AnswerOnly: true, SkipThinking: true},
+			Hosted: hosted, PaidCache: hosted,
+			Tools: []llm.ToolSpec{{Name: "ls"}}, AnswerOnly: true, SkipThinking: true,
 		})
 		for field, want := range map[string]bool{
 			"prompt_cache_key": hosted, "cache_control": hosted, `"tool_choice":"none"`: hosted, "chat_template_kwargs": !hosted,

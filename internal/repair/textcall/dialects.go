@@ -302,7 +302,7 @@ func (p *parser) rawValue(opening, closing, end string) (string, bool) {
 
 // FromName reads a call whose arguments a server left in its name, in GLM's dialect.
 func FromName(name string) (llm.Call, bool) {
-	p := parser{Reader: loose.Reader{Text: name + "</tool_call>"}}
+	p := parser{Text: name + "</tool_call>"}
 	if !strings.Contains(name, "<arg_key>") || !p.named() {
 		return llm.Call{}, false
 	}

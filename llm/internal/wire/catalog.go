@@ -175,11 +175,11 @@ func (c *Catalog) find(ctx context.Context, name string) (model entry, err error
 }
 
 func (e entry) facts() Facts {
-	facts := Facts{MaxOutput: e.MaxTokens, PaidCache: e.Pricing.CacheWrite != ""}
-	facts.Window = cmp.Or(e.MaxInputTokens, e.MaxModelLen, e.ContextLength, e.ContextWindow)
-	facts.Tools = len(e.Parameters) == 0 || slices.Contains(e.Parameters, "tools")
-	facts.Vision = len(e.Architecture.Inputs) == 0 || slices.Contains(e.Architecture.Inputs, "image")
-	facts.Thinking = slices.Contains(e.Parameters, "reasoning")
+	facts := Facts{MaxOutput: e.MaxTokens, PaidCache: e.Pricing.CacheWrite != "",
+		Window:   cmp.Or(e.MaxInputTokens, e.MaxModelLen, e.ContextLength, e.ContextWindow),
+		Tools:    len(e.Parameters) == 0 || slices.Contains(e.Parameters, "tools"),
+		Vision:   len(e.Architecture.Inputs) == 0 || slices.Contains(e.Architecture.Inputs, "image"),
+		Thinking: slices.Contains(e.Parameters, "reasoning")}
 	if e.Capabilities != nil && *e.Capabilities != (Abilities{}) {
 		facts.Claude, facts.Vision, facts.Thinking = e.Capabilities, e.Capabilities.Vision.Supported, e.Capabilities.Thinking.Supported
 	}
