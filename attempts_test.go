@@ -479,3 +479,9 @@ func TestWhatATestCalledLastIsShownFirst(t *testing.T) {
 	expect(t, lastSent(model), "def second", true)
 	expect(t, lastSent(model), "def first", false)
 }
+
+func TestARenameInOtherWordsIsConfirmedByTheModel(t *testing.T) {
+	dir := folder(t, "lib.sh", buggyLibrary)
+	finish(t, start(t, miniagentic.Options{Client: toolless{llmtest.Script(llmtest.Say("Rename"))}, Workspace: dir}), "The name negate misleads. Change it to flip_sign.")
+	wantFile(t, dir, "lib.sh", strings.Replace(buggyLibrary, "negate", "flip_sign", 1))
+}

@@ -232,5 +232,5 @@ func doneSoFar(report string, left []intent.Part) string {
 }
 
 func kindQuestion(request string) string {
-	return "A user wrote this about their code:\n\n" + request + "\n\nWhat kind of message is it? Reply with one word: bug, feature, question, thanks or remark."
+	return "A user wrote this about their code:\n\n" + request + "\n\nWhat kind of message is it? Reply with one word: bug, feature, rename, question, thanks or remark."
 }

@@ -99,6 +99,9 @@ var (
 		`(?:\s+(?:in|of|dans)\s+\S+)?\s+(?:to|as|into|en)\s+` + quotedName + `(?:[^.\w]|\.(?:\s|$)|$)|` +
 		quotedName + `\s*(?:重命名|改名)[为成]\s*` + quotedName)
 
+	speaksOfName = pattern(`(?i)\b((re)?nam(e|ed|ing)|call(ed)?|everywhere|throughout)\b`)
+	// dropsOldName matches words that only seem to qualify a rename.
+	dropsOldName = pattern(`(?i)(n't|not|no need to) (keep|leave)|\bonly \w+s\b`)
 	// namesAnew matches the other ways to ask for a rename.
 	namesAnew = pattern(`(?i)\b(rename|be renamed|chang\w+ (its|the) name)\b|\b(call it|name it|be called|be named) (_|\w+_|(?-i:\w*[A-Z]))`)
 

@@ -42,3 +42,10 @@ func asRename(p Part) Part {
 	}
 	return p
 }
+
+// MayRename reports whether a part that was not read as a rename speaks of a name, and could be one.
+func (p Part) MayRename() bool {
+	sentences := withoutCode(p.Text)
+	return p.Kind != Rename && p.New == "" && len(p.Names) > 0 && speaksOfName().MatchString(sentences) &&
+		!qualifiedRename().MatchString(dropsOldName().ReplaceAllString(sentences, ""))
+}
