@@ -485,3 +485,9 @@ func TestARenameInOtherWordsIsConfirmedByTheModel(t *testing.T) {
 	finish(t, start(t, miniagentic.Options{Client: toolless{llmtest.Script(llmtest.Say("Rename"))}, Workspace: dir}), "The name negate misleads. Change it to flip_sign.")
 	wantFile(t, dir, "lib.sh", strings.Replace(buggyLibrary, "negate", "flip_sign", 1))
 }
+
+func TestAPassingCheckIsNotMistakenForAChange(t *testing.T) {
+	model := llmtest.Script(llmtest.Say("Done."))
+	a := start(t, miniagentic.Options{Client: model, Workspace: folder(t, "lib.sh", fixedLibrary, "test.sh", libraryTest, "AGENTS.md", "Test with `sh test.sh`.\n")})
+	expect(t, finish(t, a, "`negate` is wrong for zero. Fix it.").notices, "No file was changed", true)
+}

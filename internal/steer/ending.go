@@ -160,7 +160,8 @@ func isSmall(changes []record.Change) bool {
 // giveVerdict says how the request really ended, whatever the model claims.
 func (t *task) giveVerdict(result *agent.Result, outcome *check.Outcome) {
 	c := &t.check
-	if t.refusals > 0 && len(t.project.Files.Changed.All()) == 0 && !t.mayHaveChanged {
+	isUntouched := len(t.project.Files.Changed.All()) == 0 && !t.mayHaveChanged
+	if t.refusals > 0 && isUntouched {
 		t.notify("None of the model's edits went through.")
 	}
 	switch {
@@ -171,6 +172,9 @@ func (t *task) giveVerdict(result *agent.Result, outcome *check.Outcome) {
 	case outcome.Passed:
 		result.Check = agent.CheckPassed
 		t.notify("The check passed: " + c.command)
+		if isUntouched && t.request.AsksForChange() && !t.request.AboutFailure {
+			t.notify("No file was changed, so that says nothing of your request.")
+		}
 	case t.request.Question:
 		result.Check, t.failing = agent.CheckFailed, c.command
 	case c.met(outcome):
