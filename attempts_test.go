@@ -126,7 +126,8 @@ func TestCancellingTakesBackTheAttemptInHand(t *testing.T) {
 	dir := buggyProject(t)
 	a := start(t, miniagentic.Options{Client: toolless{llmtest.Script(addWith("*"))}, Workspace: dir})
 	edited := false
-	for event := range a.Stream(t.Context(), fixRequest) {
+	for event, err := range a.Stream(t.Context(), fixRequest) {
+		check(t, err)
 		if result, ok := event.(agent.ToolResult); ok && result.Name == "edit" {
 			edited = true
 			break

@@ -180,7 +180,8 @@ func TestLeavingTheSequenceCancelsARunningCall(t *testing.T) {
 		<-ctx.Done()
 		return tool.Result{}, ctx.Err()
 	}))
-	for event := range r.Run(t.Context(), llm.UserText("go")) {
+	for event, err := range r.Run(t.Context(), llm.UserText("go")) {
+		equal(t, "error", err, nil)
 		if output, ok := event.(agent.ToolOutput); ok && output.Text == "started" {
 			break
 		}

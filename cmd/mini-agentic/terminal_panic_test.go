@@ -26,7 +26,7 @@ type brokenWorker struct{ llm.Model }
 
 func (brokenWorker) Describe(context.Context) (llm.Info, error) {
 	crash.Go(func() { panic("on purpose") })
-	return llm.Info{}, nil
+	return llm.Info{Name: "broken"}, nil
 }
 
 // TestTerminalIsRestoredAfterAPanic runs itself again, as a session with a broken model.

@@ -24,7 +24,10 @@ func TestAKeyIsMaskedHoweverItIsSplit(t *testing.T) {
 			yield(agent.Result{Text: text}, nil)
 		}
 		var streamed, answer string
-		for event := range masked(events, func() []string { return []string{key} }) {
+		for event, err := range masked(events, func() []string { return []string{key} }) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			switch event := event.(type) {
 			case agent.Text:
 				streamed += event.Text

@@ -32,11 +32,12 @@ func describeRevert(w io.Writer, verb, past string, reverted miniagentic.Reverte
 	if errors.Is(err, miniagentic.ErrNothingToUndo) {
 		return fmt.Errorf("there is nothing to %s", verb)
 	}
-	if err == nil && !reverted.Complete() {
+	switch {
+	case err == nil && !reverted.Complete():
 		past, err = past+" in part", fmt.Errorf("%s could not do all; /recover lists the versions that it has kept", verb)
-	} else if err != nil && len(reverted.Restored) > 0 {
+	case err != nil && len(reverted.Restored) > 0:
 		past += " in part"
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	most := 8

@@ -81,12 +81,11 @@ func (c Checker) interpret(ctx context.Context, text, name string, args ...strin
 		return "", nil
 	}
 	output := "\n" + string(bytes)
-	const sign = "\nSyntaxError: "
-	at := strings.LastIndex(output, sign)
-	if at < 0 {
+	_, message, found := strings.CutLast(output, "\nSyntaxError: ")
+	if !found {
 		return "", errNoTelling
 	}
-	message, _, _ := strings.Cut(output[at+len(sign):], "\n")
+	message, _, _ = strings.Cut(message, "\n")
 	return output, errors.New(strings.TrimSpace(message))
 }
 

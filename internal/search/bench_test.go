@@ -51,7 +51,10 @@ func BenchmarkGrep(b *testing.B) {
 func BenchmarkFind(b *testing.B) {
 	besideRipgrep(b, "extension", func(tree *Tree) {
 		matches := tree.Glob("*.py")
-		for entry := range tree.Walk(b.Context()) {
+		for entry, err := range tree.Walk(b.Context()) {
+			if err != nil {
+				b.Fatal(err)
+			}
 			matches(entry.Path)
 		}
 	}, "--files")

@@ -44,8 +44,8 @@ func open(t testing.TB, root, start string) *Tree {
 }
 
 func walkFiles(ctx context.Context, tree *Tree) (paths []string) {
-	for entry := range tree.Walk(ctx) {
-		if entry.Type.IsRegular() {
+	for entry, err := range tree.Walk(ctx) {
+		if err == nil && entry.Type.IsRegular() {
 			paths = append(paths, entry.Path)
 		}
 	}

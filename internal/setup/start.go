@@ -75,8 +75,11 @@ func (s *setup) start(ctx context.Context) error {
 	if err := server.Start(); err != nil {
 		return fmt.Errorf("cannot start Ollama: %w; %s", err, installByHand)
 	}
-	exited := make(chan error, 1)
-	go func() { exited <- server.Wait() }()
+	exited := make(chan struct{})
+	go func() {
+		_ = server.Wait() // its log says more than its status
+		close(exited)
+	}()
 
 	// Ollama looks for GPUs before it answers, which can take a while.
 	waiting, cancel := context.WithTimeout(ctx, 2*time.Minute)

@@ -232,22 +232,22 @@ func (a *attempts) report(done bool) string {
 	case done:
 		return strings.TrimSpace(strings.Join(sentences, " ") + " " + a.kept[len(a.kept)-1].reason)
 	case len(a.kept) > 0:
-		return fmt.Sprintf("This is only partly done, after %s. %s", count(a.made, "attempt"), strings.Join(sentences, " "))
+		return fmt.Sprintf("This is only partly done, after %s. %s", a.tally(), strings.Join(sentences, " "))
 	case a.reproduction != nil:
 		a.check.abandoned = "The example in the request still goes wrong."
 		return fmt.Sprintf("This is not done: in %s, no change mended your example and passed the check, so the code is as it was.\n%s",
-			count(a.made, "attempt"), fenced("", a.reproduction.Describe(a.reproduction.before)))
+			a.tally(), fenced("", a.reproduction.Describe(a.reproduction.before)))
 	case a.plan.failure == nil && a.setback != nil:
 		a.check.abandoned = a.check.brokeIt()
 		return fmt.Sprintf("This is not done: in %s, every change broke the check and was taken back. The last one gave:\n%s",
-			count(a.made, "attempt"), fenced("", a.setback.failure.Excerpt(failureShown)))
+			a.tally(), fenced("", a.setback.failure.Excerpt(failureShown)))
 	}
-	return fmt.Sprintf("This is not done: in %s, nothing made the check any better, so the code is as it was.", count(a.made, "attempt"))
+	return fmt.Sprintf("This is not done: in %s, nothing made the check any better, so the code is as it was.", a.tally())
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+func (a *attempts) tally() string {
+	if a.made == 1 {
+		return "1 attempt"
 	}
-	return fmt.Sprint(n, " ", noun)
+	return fmt.Sprint(a.made, " attempts")
 }

@@ -45,7 +45,7 @@ func Scan(ctx context.Context, dir string, found func(index Index, whole bool)) 
 	defer tree.Close()
 	var index Index
 	milestone := 2000
-	for entry := range tree.Walk(ctx) {
+	for entry := range tree.Walk(ctx) { //nolint:errcheck // a folder that cannot be read is still offered
 		if entry.Path != "." {
 			index = index.with(entry.Path, entry.Type.IsDir())
 		}

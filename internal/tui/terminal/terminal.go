@@ -69,7 +69,7 @@ func (t *Terminal) Acquire() error {
 	})
 	t.Events, t.stopReading = events, func() {
 		if input.Cancel() {
-			for range events { //nolint:revive // waits for the reader to end
+			for range events { // waits for the reader to end
 			}
 		}
 		input.Close()
