@@ -24,9 +24,9 @@ func (brokenModel) Describe(context.Context) (llm.Info, error) { panic("on purpo
 // brokenWorker panics on a goroutine that the session knows nothing of, as a worker of grep or undo would.
 type brokenWorker struct{ llm.Model }
 
-func (brokenWorker) Describe(context.Context) (llm.Info, error) {
+func (brokenWorker) Describe(context.Context) (llm.Info, error) { //nolint:unparam // it overrides the interface's method
 	crash.Go(func() { panic("on purpose") })
-	return llm.Info{Name: "broken"}, nil
+	return llm.Info{}, nil
 }
 
 // TestTerminalIsRestoredAfterAPanic runs itself again, as a session with a broken model.
