@@ -87,7 +87,10 @@ func TestToolchains(t *testing.T) {
 				f.CacheDir = filepath.Join(shared, "cache-"+p.name) // compiling the standard library once is enough
 				want := slices.Sorted(slices.Values(append(strings.Fields(f.user("ls -A")), p.made...)))
 				_ = exec.Command("sh", "-c", `chmod -R u+w "$0"; cd "$0/build" && rm -rf gomodcache cargo_home`, f.CacheDir).Run()
-				f.succeeds(p.test)
+				// Python's fork server outlives it by a moment, which may earn a note.
+				if exit, output := f.try(Command{Line: p.test}); exit.Code != 0 || exit.Note != "" && p.name != "pytest" {
+					t.Fatalf("%s: %+v\n%s", p.test, exit, output)
+				}
 				if got := slices.Sorted(slices.Values(strings.Fields(f.user("ls -A")))); !slices.Equal(got, want) {
 					t.Errorf("the workspace holds %q, want %q", got, want)
 				}
