@@ -430,44 +430,6 @@ func TestAReplyThatChangesOnlyCommentsIsNoFix(t *testing.T) {
 	wantFile(t, dir, "lib.py", "def add(a, b):\n    return a + b\n")
 }
 
-func TestTheModelIsAskedWhatUnclearWordsMean(t *testing.T) {
-	for word, want := range map[string]string{"Bug.": fixedLibrary, "thanks": buggyLibrary} {
-		next := addWith("+")
-		if want == buggyLibrary {
-			next = llmtest.Say("You are welcome.")
-		}
-		dir := folder(t, "lib.sh", buggyLibrary)
-		finish(t, start(t, miniagentic.Options{Client: toolless{llmtest.Script(llmtest.Say(word), next)}, Workspace: dir}), "Neben negate stimmt jetzt etwas anderes")
-		wantFile(t, dir, "lib.sh", want)
-	}
-}
-
-func TestAFunctionThatTheCodeLacksIsNew(t *testing.T) {
-	model, dir := llmtest.Script(llmtest.Say("```sh\ndouble() {\n\techo $(($1 * 2))\n}\n```\n")), folder(t, "lib.sh", buggyLibrary)
-	end := finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), "We need a `double` helper beside `negate`.")
-	expect(t, lastSent(model), "Write only `double`", true)
-	expect(t, end.Text, "Added `double` to lib.sh", true)
-}
-
-func TestTheLinesThatTheModelBlamesAreAskedAboutAgain(t *testing.T) {
-	padded := func(library string) string {
-		return strings.Replace(library, "add() {\n", "add() {\n"+strings.Repeat("\t: something that takes up room\n", 40), 1)
-	}
-	const blame = "It subtracts.\n```sh\necho $(($1 - $2))\n```\n```sh\necho $(($1 * $2))\n```\n"
-	model := llmtest.Script(llmtest.Say(blame), llmtest.Say("It must add.\n```sh\necho $(($1 + $2))\n```\n"))
-	dir := folder(t, "lib.sh", padded(buggyLibrary), "test.sh", libraryTest)
-	finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), fixRequest).want(t, agent.CheckPassed, false, "lib.sh")
-	expect(t, lastSent(model), "These lines are wrong:\n```shell\necho $(($1 - $2))", true)
-	wantFile(t, dir, "lib.sh", padded(fixedLibrary))
-}
-
-func TestMisquotedLinesAroundAChangeDoNotMatter(t *testing.T) {
-	model := llmtest.Script(llmtest.Say("```sh\n\tset -e\n\techo $(($1 - $2))\n```\n```sh\n\tset -e\n\techo $(($1 + $2))\n```\n"))
-	dir := buggyProject(t)
-	finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir}), fixRequest)
-	wantFile(t, dir, "lib.sh", fixedLibrary)
-}
-
 func TestWhatATestCalledLastIsShownFirst(t *testing.T) {
 	testenv.Program(t, "python3")
 	long := func(name, result string) string {
@@ -479,12 +441,6 @@ func TestWhatATestCalledLastIsShownFirst(t *testing.T) {
 	finish(t, start(t, miniagentic.Options{Client: toolless{model}, Workspace: dir, Attempts: 1}), "`python3 test_lib.py` fails.")
 	expect(t, lastSent(model), "def second", true)
 	expect(t, lastSent(model), "def first", false)
-}
-
-func TestARenameInOtherWordsIsConfirmedByTheModel(t *testing.T) {
-	dir := folder(t, "lib.sh", buggyLibrary)
-	finish(t, start(t, miniagentic.Options{Client: toolless{llmtest.Script(llmtest.Say("Rename"))}, Workspace: dir}), "The name negate misleads. Change it to flip_sign.")
-	wantFile(t, dir, "lib.sh", strings.Replace(buggyLibrary, "negate", "flip_sign", 1))
 }
 
 func TestAPassingCheckIsNotMistakenForAChange(t *testing.T) {

@@ -14,7 +14,7 @@ func (q question) withLinesReplaced(blocks []code.Block) (string, bool) {
 	if q.passage != "" && len(blocks) > 0 && (len(blocks) == 1 || !q.isQuotation(blocks[0])) {
 		blocks = []code.Block{{Text: q.passage}, blocks[0]}
 	}
-	if q.whole != nil || q.part.New != "" || len(blocks) < 2 || !blocks[1].Closed || slices.ContainsFunc(blocks, q.holdsFunction) {
+	if q.whole != nil || q.part.New != "" || len(blocks) < 2 || !blocks[1].Closed || q.definesMain(blocks[0].Text) || q.definesMain(blocks[1].Text) {
 		return "", false
 	}
 	// The lines that a model quotes around its change are often not quite the file's.
@@ -36,8 +36,11 @@ func (q question) withLinesReplaced(blocks []code.Block) (string, bool) {
 
 // isQuotation reports whether a block is some lines of the main definition, and fits nowhere else in it.
 func (q question) isQuotation(block code.Block) bool {
+	if q.whole != nil || q.part.New != "" {
+		return false
+	}
 	_, fits := q.replace(block.Text, "?")
-	return fits && block.Closed && !q.holdsFunction(block)
+	return fits && block.Closed && !q.definesMain(block.Text)
 }
 
 func (q question) replace(lines, replacement string) (string, bool) {

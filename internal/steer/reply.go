@@ -46,7 +46,7 @@ func (q question) isAnswered(text string) bool {
 		return false
 	}
 	blocks, _ := q.blocksOf(text)
-	if len(blocks) == 0 || !blocks[len(blocks)-1].Closed || q.passage != "" && len(blocks) == 1 && q.isQuotation(blocks[0]) {
+	if len(blocks) == 0 || !blocks[len(blocks)-1].Closed || len(blocks) == 1 && q.isQuotation(blocks[0]) {
 		return false
 	}
 	p, err := q.read(text)
@@ -80,7 +80,7 @@ func (q question) read(reply string) (*proposal, error) {
 			continue
 		case q.whole != nil:
 			err = q.rewrite(p, block)
-		case !q.holdsFunction(block):
+		case !q.holdsFunction(block), q.isQuotation(block):
 			err = unusable("it holds only a fragment")
 		default:
 			err = q.merge(p, block)

@@ -44,7 +44,7 @@ func TestBetterAndWorse(t *testing.T) {
 }
 
 func TestPlacesAreRelative(t *testing.T) {
-	got := Places(Read(1, "File \"/w/a/b.py\", line 3\ntest at c.js:1:1\n    at f (file:///w/c.js:4:9)\n./d.go:5:1: x", "/w").Output)
+	got := Places(Read(1, "File \"/w/a/b.py\", line 3\ntest at c.js:1:1\n./w/e.py:7: DeprecationWarning: old\n  old()\n    at f (file:///w/c.js:4:9)\n./d.go:5:1: x", "/w").Output)
 	if want := []Place{{"a/b.py", 3}, {"c.js", 4}, {"d.go", 5}}; !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}

@@ -7,14 +7,14 @@ import (
 
 var (
 	// noise matches the lines of test runners that say nothing of what is wrong.
-	noise = pattern(`^[\s=_~^+-]*$|^--- FAIL|^test at |^✖ .*ms\)$|^[.FEsx]+(?:\s+\[ *\d+%\])?$|^={3,}|^(?:FAIL|ok|PASS|\?)(?:\s|$)|^exit status|^Ran \d+ test|^FAILED \(|^Traceback|` +
+	noise = pattern(`^[\s=_~^+-]*$|^--- FAIL|^✖ .*ms\)$|^[.FEsx]+(?:\s+\[ *\d+%\])?$|^={3,}|^(?:FAIL|ok|PASS|\?)(?:\s|$)|^exit status|^Ran \d+ test|^FAILED \(|^Traceback|` +
 		`^\s*at .*(?:node:|node_modules|<anonymous>\)$)|^\s*node:|\(node:|^E\s*$|^\s*(?:---|error: \|-)$|^Node\.js v|^\s*throw |^\s*(?:generatedMessage|code|diff|operator|duration_ms|failureType|location|stack|name):|` +
 		`^\s*(?:ok \d|✓|✔|ℹ|# (?:Subtest|tests|suites|pass|fail|cancelled|skipped|todo|duration)|1\.\.\d|TAP version|\.\.\.$)|^> \S|^npm |` +
 		`^\s*(?:Error Trace|Test):|^goroutine |^created by |^(?:testing|runtime)\.|^panic\(|^\s+/\S+\.go:\d+|Use -v to get|\.\.\. ok$|` +
 		`^\s*(?:actual: false,|expected: true,|\})$|^\s*at Object\.<anonymous>|^# \S+ \[`)
 	// pytestVerdict matches the lines in which pytest gives the failing statement and its error.
 	pytestVerdict = pattern(`^(?:E|>) {3}`)
-	nextFailure   = pattern(`^(?:FAIL|ERROR): |^--- FAIL|^not ok|^test at |^_{3,} \S|^\s+\S+_test\.go:\d+: `)
+	nextFailure   = pattern(`^(?:FAIL|ERROR): |^--- FAIL|^not ok|^✖ |^_{3,} \S|^\s+\S+_test\.go:\d+: `)
 )
 
 // Excerpt returns the part of a failure that a model should read, in about limit bytes.
@@ -33,7 +33,7 @@ func (o Outcome) Excerpt(limit int) string {
 	if text := comparison(output); text != "" && len(text) <= limit {
 		return text
 	}
-	lines := strings.Split(output, "\n")
+	lines := strings.Split(besideThePoint().ReplaceAllString(output, ""), "\n")
 	fromPytest := slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, "E   ") })
 	var kept []string
 	size := 0

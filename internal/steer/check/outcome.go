@@ -49,7 +49,8 @@ var (
 
 	missingFromRunner = pattern(`\b(?:t|assert|expect)\.\w+ is not a function`)
 
-	testStart = pattern(`(?m)^test at .*`)
+	// besideThePoint matches lines with places at which nothing has failed: the start of a test in Node, and a warning in Python.
+	besideThePoint = pattern(`(?m)^test at .*|^.*\.py:\d+: \w*Warning: .*(?:\n  .*)?`)
 	// place matches `File "a.py", line 3` and `a.go:3`.
 	place = pattern(`([\w./@+-]+\.\w+)(?:", line |:)(\d{1,7})`)
 )
@@ -120,8 +121,7 @@ type Place struct {
 // Places lists the lines that text points to, as a stack trace or a compiler does.
 func Places(text string) (places []Place) {
 	const most = 200
-	// Node says where a test starts before it says where it failed.
-	for _, match := range place().FindAllStringSubmatch(testStart().ReplaceAllString(text, ""), most) {
+	for _, match := range place().FindAllStringSubmatch(besideThePoint().ReplaceAllString(text, ""), most) {
 		line, _ := strconv.Atoi(match[2]) // seven digits at most
 		if p := (Place{strings.TrimPrefix(match[1], "./"), line}); !slices.Contains(places, p) {
 			places = append(places, p)
