@@ -42,8 +42,9 @@ with zipfile.ZipFile(sys.argv[1], "w") as z: [z.write(f) for f in glob.glob("*/*
 	},
 	{
 		name: "pytest", needs: []string{"python3", "pytest"}, test: ". .venv/bin/activate && python -m pytest -q", made: []string{".pytest_cache"},
+		// The default way to start a pool leaves a server running for a moment after Python ends.
 		files: map[string]string{"test_m.py": "import multiprocessing\ndef test_pool(tmp_path):\n" +
-			"    (tmp_path / 'f').write_text('x')\n    assert multiprocessing.Pool(1).map(abs, [-1]) == [1]\n"},
+			"    (tmp_path / 'f').write_text('x')\n    assert multiprocessing.get_context('fork').Pool(1).map(abs, [-1]) == [1]\n"},
 		before: "python3 -m venv --without-pip --system-site-packages .venv",
 	},
 	{
@@ -87,10 +88,7 @@ func TestToolchains(t *testing.T) {
 				f.CacheDir = filepath.Join(shared, "cache-"+p.name) // compiling the standard library once is enough
 				want := slices.Sorted(slices.Values(append(strings.Fields(f.user("ls -A")), p.made...)))
 				_ = exec.Command("sh", "-c", `chmod -R u+w "$0"; cd "$0/build" && rm -rf gomodcache cargo_home`, f.CacheDir).Run()
-				// Python's fork server outlives it by a moment, which may earn a note.
-				if exit, output := f.try(Command{Line: p.test}); exit.Code != 0 || exit.Note != "" && p.name != "pytest" {
-					t.Fatalf("%s: %+v\n%s", p.test, exit, output)
-				}
+				f.succeeds(p.test)
 				if got := slices.Sorted(slices.Values(strings.Fields(f.user("ls -A")))); !slices.Equal(got, want) {
 					t.Errorf("the workspace holds %q, want %q", got, want)
 				}
